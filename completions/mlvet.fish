@@ -1,0 +1,61 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_mlvet_global_optspecs
+    string join \n h/help V/version
+end
+
+function __fish_mlvet_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_mlvet_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_mlvet_using_subcommand
+    set -l cmd (__fish_mlvet_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c mlvet -n "__fish_mlvet_needs_command" -s h -l help -d 'Print help'
+complete -c mlvet -n "__fish_mlvet_needs_command" -s V -l version -d 'Print version'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "validate-profile" -d 'Check Torch, Ascend and NVTX profiler traces'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "rules" -d 'List the rules with their default levels'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "explain" -d 'Say what a rule means and why it matters'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l kind -d 'Check only this kind, and read files that are named directly as it' -r -f -a "torch\t'Chrome traces from torch.profiler (also multi_json_torch)'
+mstx\t'*_ascend_pt folders from torch_npu (also multi_json_mstx)'
+nvtx\t'JSON lines from nsys export (also multi_json_nvtx)'"
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l for -d 'Make errors of all that this program cannot read' -r -f -a "rl-insight\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l expect-ranks -d 'Fail if a capture lacks any of these ranks: all, or a list such as 0-7,16' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l allow -d 'Leave out a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l format -d 'The form of the report' -r -f -a "human\t''
+json\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s v -l verbose -d 'Print every finding in full, and the files that were passed over'
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -l format -d 'The form of the list' -r -f -a "human\t''
+json\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -s h -l help -d 'Print help'
+complete -c mlvet -n "__fish_mlvet_using_subcommand explain" -s h -l help -d 'Print help'
+complete -c mlvet -n "__fish_mlvet_using_subcommand completions" -s h -l help -d 'Print help'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "validate-profile" -d 'Check Torch, Ascend and NVTX profiler traces'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

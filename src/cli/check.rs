@@ -1,0 +1,98 @@
+//! What every checking command shares: its flags, its progress bar and its exit status.
+
+use std::io::{self, IsTerminal};
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use clap::{ColorChoice, ValueEnum};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use mlvet::{Report, RunOptions};
+
+use super::levels::LevelFlags;
+use crate::render::{self, Detail, Style, Summary};
+
+/// A run that ends sooner than this shows no bar.
+const BAR_DELAY: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(super) enum Format {
+    Human,
+    Json,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct CheckFlags {
+    /// Use N threads [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Make errors of all warnings
+    #[arg(long, help_heading = "Levels")]
+    strict: bool,
+
+    #[command(flatten)]
+    levels: LevelFlags,
+
+    /// The form of the report
+    #[arg(long, default_value = "human", help_heading = "Output")]
+    format: Format,
+
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
+    color: ColorChoice,
+
+    /// Print only errors and warnings, and no progress bar
+    #[arg(short, long, conflicts_with = "verbose", help_heading = "Output")]
+    quiet: bool,
+
+    /// Print every finding in full, and the files that were passed over
+    #[arg(short, long, help_heading = "Output")]
+    verbose: bool,
+}
+
+impl CheckFlags {
+    /// Runs `check` with these flags, and prints its report.
+    pub(super) fn run<S: Summary>(
+        self,
+        check: impl FnOnce(RunOptions) -> Result<Report<S>, mlvet::Error>,
+    ) -> anyhow::Result<ExitCode> {
+        let mut options = RunOptions::default();
+        options.jobs = self.jobs;
+        options.strict = self.strict;
+        options.levels = self.levels.0;
+        if !self.quiet && io::stderr().is_terminal() {
+            show_progress(&mut options)?;
+        }
+        let report = check(options)?;
+
+        let detail = match (self.quiet, self.verbose) {
+            (true, _) => Detail::Quiet,
+            (_, true) => Detail::Verbose,
+            _ => Detail::Normal,
+        };
+        super::print(|out| match self.format {
+            Format::Human => render::human::report(out, &report, Style::for_stdout(self.color, detail)),
+            Format::Json => render::json::report(out, &report),
+        })?;
+        Ok(if report.ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// The bar lives in `options`, and clears itself when they are dropped.
+fn show_progress(options: &mut RunOptions) -> anyhow::Result<()> {
+    let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta:>4}")?;
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    let started = Instant::now();
+    options.on_progress(move |progress| {
+        if started.elapsed() >= BAR_DELAY {
+            bar.update(|state| {
+                state.set_len(progress.total.max(progress.done));
+                state.set_pos(progress.done);
+            });
+        }
+        ControlFlow::Continue(())
+    });
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! `mlvet rules`, `mlvet explain` and `mlvet completions`.
+
+use std::process::ExitCode;
+
+use clap::{ColorChoice, CommandFactory};
+use clap_complete::Shell;
+
+use super::check::Format;
+use super::{Cli, print};
+use crate::render::{self, Detail, Style};
+
+/// List the rules with their default levels
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  mlvet rules
+  mlvet rules trace/ --format json")]
+pub(super) struct Rules {
+    /// List only the rules whose id starts with this
+    prefix: Option<String>,
+
+    /// The form of the list
+    #[arg(long, default_value = "human")]
+    format: Format,
+}
+
+impl Rules {
+    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+        let rules = mlvet::rules(self.prefix.as_deref())?;
+        print(|out| match self.format {
+            Format::Human => render::rules::list(out, &rules, Style::for_stdout(ColorChoice::Auto, Detail::Normal)),
+            Format::Json => render::json::write(out, &rules),
+        })?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Say what a rule means and why it matters
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  mlvet explain trace/truncated
+  mlvet explain ranks/")]
+pub(super) struct Explain {
+    /// A rule's id, or the start of several
+    rule: String,
+}
+
+impl Explain {
+    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+        let mut rules = mlvet::rules(Some(&self.rule))?;
+        if rules.iter().any(|rule| rule.id == self.rule) {
+            rules.retain(|rule| rule.id == self.rule);
+        }
+        print(|out| render::rules::explain(out, &rules, Style::for_stdout(ColorChoice::Auto, Detail::Normal)))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Print the completion script for a shell
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  mlvet completions bash > ~/.local/share/bash-completion/completions/mlvet
+  mlvet completions fish > ~/.config/fish/completions/mlvet.fish")]
+pub(super) struct Completions {
+    /// The shell
+    shell: Shell,
+}
+
+impl Completions {
+    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+        print(|out| out.write_all(&completions(self.shell)))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The script goes to memory first, because the generator panics if a write fails.
+pub(super) fn completions(shell: Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "mlvet", &mut script);
+    script
+}

@@ -1,0 +1,16 @@
+//! The list of all rules, and the levels that a run's settings give them.
+
+use crate::profile;
+use crate::report::{Error, Levels, Rule};
+use crate::run::{RunOptions, walk};
+
+/// Every rule, by id.
+pub(crate) fn rules() -> Vec<&'static Rule> {
+    let mut rules = [&[walk::RULES], profile::RULES].concat().concat();
+    rules.sort_by_key(|rule| rule.id);
+    rules
+}
+
+pub(crate) fn levels(options: &RunOptions) -> Result<Levels, Error> {
+    Levels::new(&rules(), &options.levels, options.strict)
+}

@@ -1,0 +1,223 @@
+//! The fast reader: runs of well-formed records inside the window, with no allocation.
+
+#[cfg(target_arch = "x86_64")]
+use super::avx2::Avx2;
+use super::gaps::{Cursor, Depth, Gaps};
+use super::record::{Origin, Slots, UNWANTED};
+use super::vector::{Portable, Vector};
+use super::{Fault, Fields, Kind, Layout, MAX_KEPT, MAX_NUMBER, Record, Scanner, Window, token};
+
+/// A record that stops the reader with less than this left is tried again after a refill.
+const RETRY_BELOW: usize = 1 << 15;
+/// Deeper values go to the scanner, which enforces the real limit.
+const MAX_NESTING: usize = 32;
+
+/// Reads the records that follow one that the [`Scanner`] has just read.
+pub(crate) struct FastReader<'f> {
+    gaps: Gaps<'f>,
+    slots: Slots,
+    #[cfg(target_arch = "x86_64")]
+    avx2: Option<Avx2>,
+}
+
+impl<'f> FastReader<'f> {
+    /// A reader for `scanner` that uses the best instructions that the processor has.
+    pub(crate) fn new(fields: Fields<'f>, scanner: &Scanner) -> Self {
+        FastReader {
+            gaps: Gaps::new(fields, scanner.layout),
+            slots: Slots::default(),
+            #[cfg(target_arch = "x86_64")]
+            avx2: Avx2::detect(),
+        }
+    }
+
+    #[cfg(test)]
+    pub(super) fn portable(mut self) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        self.avx2.take();
+        self
+    }
+
+    /// Hands `each` as many records as it can, and leaves the scanner right behind the last.
+    pub(crate) fn read(&mut self, scanner: &mut Scanner, mut each: impl FnMut(&Record)) {
+        let mut retried = false;
+        loop {
+            let length = self.read_window(&scanner.window, scanner.layout, &mut each);
+            scanner.window.advance(length);
+            if (retried && length == 0) || scanner.window.rest().len() >= RETRY_BELOW {
+                return;
+            }
+            retried = true;
+            if !scanner.window.refill() {
+                return;
+            }
+        }
+    }
+
+    /// In JSON lines, reads the line at hand and as many more as it can, up to a line's end.
+    pub(crate) fn read_lines(&mut self, scanner: &mut Scanner, mut each: impl FnMut(&Record)) -> Result<(), Fault> {
+        each(&scanner.record(&self.gaps.fields)?);
+        self.read(scanner, each);
+        match scanner.peek() {
+            None | Some(b'\n' | b'\r') => Ok(()),
+            Some(_) => Err(scanner.expected("the end of the line")),
+        }
+    }
+
+    fn read_window(&mut self, window: &Window, layout: Layout, each: &mut impl FnMut(&Record)) -> usize {
+        let mut done = 0;
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = self.avx2 {
+            avx2.run(
+                #[inline(always)]
+                || self.records(avx2, window, layout, &mut done, each),
+            );
+            return done;
+        }
+        self.records(Portable, window, layout, &mut done, each);
+        done
+    }
+
+    /// Reads until something stops it, and sets `done` to the end of the last whole record.
+    #[inline(always)]
+    fn records(
+        &mut self,
+        vector: impl Vector,
+        window: &Window,
+        layout: Layout,
+        done: &mut usize,
+        each: &mut impl FnMut(&Record),
+    ) -> Option<()> {
+        let text = window.rest();
+        let (mut at, mut id) = (0, Gaps::START);
+        loop {
+            id = self.gaps.next(vector, id, text, at)?;
+            let start = at + self.gaps.get(id).brace;
+            self.slots.clear();
+            loop {
+                let gap = self.gaps.get(id);
+                at += gap.length;
+                if gap.depth == Depth::Between {
+                    break;
+                }
+                at = field(vector, text, at, layout, gap.slot, &mut self.slots)?;
+                id = self.gaps.next(vector, id, text, at)?;
+            }
+            let origin = Origin::Lazy(&|| window.position_ahead(start));
+            each(&Record { kind: Kind::Object, text, slots: &self.slots, origin });
+            *done = at;
+        }
+    }
+}
+
+/// Reads the value at `text[at..]` into `slot`, and returns its end.
+///
+/// What follows a number or word is not looked at: only a gap can, and that is matched next.
+#[inline(always)]
+fn field(vector: impl Vector, text: &[u8], at: usize, layout: Layout, slot: usize, slots: &mut Slots) -> Option<usize> {
+    let block: &[u8; 64] = text.get(at..)?.first_chunk()?;
+    if block[0] == b'"' {
+        let end = string_end(vector, text, at + 1, slot != UNWANTED)?;
+        slots.set(slot, Kind::String, at + 1, end);
+        return Some(end + 1);
+    }
+    let mut length = vector.digits(block.first_chunk()?);
+    if (1..31).contains(&length) && (block[0] != b'0' || length == 1) {
+        if block[length] == b'.' {
+            let decimals = vector.digits(block[length + 1..].first_chunk()?);
+            length += decimals + usize::from(decimals > 0);
+        }
+        // An exponent, or more digits than a block holds, takes the general route.
+        if block[length % 64] < b'0' || block[length % 64] == b'}' {
+            slots.set(slot, Kind::Number, at, at + length);
+            return Some(at + length);
+        }
+    }
+
+    // A remembered gap may be the start of one with more white space.
+    let mut cursor = Cursor { text, at, layout };
+    cursor.peek()?;
+    let start = cursor.at;
+    match value(vector, &mut cursor, slot != UNWANTED)? {
+        Kind::String => slots.set(slot, Kind::String, start + 1, cursor.at - 1),
+        kind @ (Kind::Array | Kind::Object) => slots.set(slot, kind, start, start),
+        kind => slots.set(slot, kind, start, cursor.at),
+    }
+    Some(cursor.at)
+}
+
+/// The index of the quote that closes the string whose text begins at `start`.
+///
+/// The text of a `wanted` string is used in place, so it must need no unescaping or cutting.
+#[inline(always)]
+fn string_end(vector: impl Vector, text: &[u8], start: usize, wanted: bool) -> Option<usize> {
+    let mut at = start;
+    loop {
+        let block = text.get(at..)?.first_chunk()?;
+        let plain = vector.plain_text(block);
+        at += plain;
+        match block.get(plain) {
+            Some(b'"') => return (at - start <= MAX_KEPT).then_some(at),
+            Some(b'\\') if !wanted => at += token::escape(&text[at..]).ok()?.1,
+            Some(0x80..) => at += token::wide_character(&text[at..]).ok()?,
+            Some(_) => return None,
+            None => {}
+        }
+    }
+}
+
+/// Reads any value. It loops where it could recurse, so that it can be inlined with `vector`.
+#[inline(always)]
+fn value(vector: impl Vector, cursor: &mut Cursor, wanted: bool) -> Option<Kind> {
+    // A bit for each open container, the innermost lowest: set for an object.
+    let (mut open, mut depth) = (0_u64, 0);
+    loop {
+        let mut kind = match cursor.peek()? {
+            b'"' => {
+                cursor.at = string_end(vector, cursor.text, cursor.at + 1, wanted && depth == 0)? + 1;
+                Kind::String
+            }
+            bracket @ (b'[' | b'{') if depth < MAX_NESTING => {
+                cursor.at += 1;
+                let (kind, closer) = container(bracket == b'{');
+                if !cursor.eat(closer)? {
+                    (open, depth) = (open << 1 | u64::from(kind == Kind::Object), depth + 1);
+                    if kind == Kind::Object {
+                        cursor.key()?;
+                    }
+                    continue;
+                }
+                kind
+            }
+            _ => {
+                let (kind, length) = match &cursor.text[cursor.at..] {
+                    [b'n', b'u', b'l', b'l', ..] => (Kind::Null, 4),
+                    [b't', b'r', b'u', b'e', ..] => (Kind::Bool, 4),
+                    [b'f', b'a', b'l', b's', b'e', ..] => (Kind::Bool, 5),
+                    rest => (Kind::Number, token::number(rest).ok().filter(|&length| length <= MAX_NUMBER)?),
+                };
+                cursor.at += length;
+                kind
+            }
+        };
+        loop {
+            if depth == 0 {
+                return Some(kind);
+            }
+            let (inside, closer) = container(open & 1 == 1);
+            if cursor.eat(b',')? {
+                if inside == Kind::Object {
+                    cursor.key()?;
+                }
+                break;
+            }
+            cursor.expect(closer)?;
+            (kind, open, depth) = (inside, open >> 1, depth - 1);
+        }
+    }
+}
+
+#[inline(always)]
+fn container(is_object: bool) -> (Kind, u8) {
+    if is_object { (Kind::Object, b'}') } else { (Kind::Array, b']') }
+}

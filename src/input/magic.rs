@@ -1,0 +1,71 @@
+//! Tells by its first bytes what a file is when it is not what was asked for.
+
+/// A well-known format that turns up in place of an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Foreign {
+    LfsPointer,
+    Html,
+    Tar,
+    Zip,
+    Gzip,
+    Xz,
+    Bzip2,
+    Sqlite,
+    Utf16,
+}
+
+impl Foreign {
+    pub(crate) fn of(head: &[u8]) -> Option<Self> {
+        let text = head.trim_ascii_start();
+        let opens = |tag: &[u8]| text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
+        Some(match head {
+            _ if head.starts_with(b"version https://git-lfs") => Foreign::LfsPointer,
+            _ if head.starts_with(b"SQLite format 3\0") => Foreign::Sqlite,
+            _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) && head[99] == 0 => Foreign::Tar,
+            _ if opens(b"<!doctype html") || opens(b"<html") || opens(b"<?xml") => Foreign::Html,
+            [b'P', b'K', 3, 4, ..] => Foreign::Zip,
+            [0x1f, 0x8b, ..] => Foreign::Gzip,
+            [0xfd, b'7', b'z', b'X', b'Z', ..] => Foreign::Xz,
+            [b'B', b'Z', b'h', b'1'..=b'9', ..] => Foreign::Bzip2,
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => {
+                Foreign::Utf16
+            }
+            _ => return None,
+        })
+    }
+
+    /// What it is, to follow "is".
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Foreign::LfsPointer => "a Git LFS pointer",
+            Foreign::Html => "an HTML or XML page",
+            Foreign::Tar => "a tar archive",
+            Foreign::Zip => "a zip archive",
+            Foreign::Gzip => "gzip data inside another compression",
+            Foreign::Xz => "compressed with xz",
+            Foreign::Bzip2 => "compressed with bzip2",
+            Foreign::Sqlite => "an SQLite database",
+            Foreign::Utf16 => "UTF-16 text",
+        }
+    }
+
+    /// How to get the real input from it.
+    pub(crate) fn fix(self) -> &'static str {
+        match self {
+            Foreign::LfsPointer => "fetch the real file with `git lfs pull`.",
+            Foreign::Html => {
+                "a download saved a login or error page under this name. Download it again; `curl -fL` fails \
+                 instead of saving such a page."
+            }
+            Foreign::Tar => "unpack it with `tar -xf FILE` and check the result.",
+            Foreign::Zip => "unpack it with `unzip FILE` and check the result.",
+            Foreign::Gzip => "take the outer layer off with `gunzip -c FILE > OUT`.",
+            Foreign::Xz => "unpack it with `xz -d FILE`.",
+            Foreign::Bzip2 => "unpack it with `bzip2 -d FILE`.",
+            Foreign::Sqlite => "export the data from the program that wrote the database.",
+            Foreign::Utf16 => {
+                "an editor or PowerShell's `>` re-encoded it. Convert it with `iconv -f UTF-16 -t UTF-8 FILE > OUT`."
+            }
+        }
+    }
+}

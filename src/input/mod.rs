@@ -1,0 +1,9 @@
+//! Bytes to values. Nothing here knows what a trace is, or which rule a fault breaks.
+
+pub(crate) mod decimal;
+pub(crate) mod json;
+pub(crate) mod magic;
+mod relay;
+mod source;
+
+pub(crate) use source::{Compression, Damage, Source};

@@ -1,0 +1,274 @@
+//! A stream of decompressed bytes that says afterwards whether it was whole.
+
+use std::io::{self, Read};
+
+use flate2::{Decompress, FlushDecompress, Status};
+use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
+
+use super::relay;
+
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+
+/// How a stream is compressed, as told by its first bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Compression {
+    None,
+    Gzip,
+    Zstd,
+}
+
+impl Compression {
+    fn of(head: &[u8]) -> Self {
+        match head {
+            [0x1f, 0x8b, ..] => Compression::Gzip,
+            // The second form is a skippable frame, with which pzstd starts.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Compression::Zstd,
+            _ => Compression::None,
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Compression::None => "plain",
+            Compression::Gzip => "gzip",
+            Compression::Zstd => "zstd",
+        }
+    }
+}
+
+/// Why a stream is not whole. Offsets count stored bytes.
+#[derive(Debug)]
+pub(crate) enum Damage {
+    /// The compressed data stops before its end mark.
+    Cut { offset: u64 },
+    /// The data does not decompress, or not to its stored checksum or length.
+    Corrupt { offset: u64, reason: String },
+    /// Other bytes follow the compressed data.
+    Trailing { offset: u64 },
+    /// The operating system could not read it.
+    Unreadable(io::Error),
+}
+
+enum Codec {
+    Plain,
+    /// The member or frame being read; `None` between two.
+    Gzip(Option<Box<Decompress>>),
+    Zstd(Option<Decoder<'static>>),
+}
+
+/// Reads plain, gzip or zstd data.
+///
+/// Reading never fails: the stream ends where the damage is, so that a parser sees every good byte
+/// and has one way to stop. [`Source::consume`] then tells what happened.
+pub(crate) struct Source<'a> {
+    stored: Stored<'a>,
+    compression: Compression,
+    codec: Codec,
+    /// Bytes that `peek` decompressed and `read` has yet to hand out.
+    peeked: io::Cursor<Vec<u8>>,
+    ended: bool,
+    damage: Option<Damage>,
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn new(reader: impl Read + Send + 'a) -> Self {
+        let mut stored = Stored { reader: Box::new(reader), buffer: vec![0; 1 << 15], start: 0, end: 0, offset: 0 };
+        let (compression, damage) = match stored.want(4) {
+            Ok(head) => (Compression::of(head), None),
+            Err(damage) => (Compression::None, Some(damage)),
+        };
+        let codec = match compression {
+            Compression::None => Codec::Plain,
+            Compression::Gzip => Codec::Gzip(None),
+            Compression::Zstd => Codec::Zstd(None),
+        };
+        Source { stored, compression, codec, peeked: io::Cursor::default(), ended: damage.is_some(), damage }
+    }
+
+    pub(crate) fn compression(&self) -> Compression {
+        self.compression
+    }
+
+    /// The damage met so far.
+    pub(crate) fn damage(&self) -> Option<&Damage> {
+        self.damage.as_ref()
+    }
+
+    /// The first `length` bytes, or all if there are fewer. Call it before any `read`.
+    pub(crate) fn peek(&mut self, length: usize) -> &[u8] {
+        let mut head = std::mem::take(self.peeked.get_mut());
+        let mut filled = head.len();
+        head.resize(length.max(filled), 0);
+        while filled < length && !self.ended {
+            filled += self.decode(&mut head[filled..]);
+        }
+        head.truncate(filled);
+        *self.peeked.get_mut() = head;
+        self.peeked.get_ref()
+    }
+
+    /// Hands the stream to `parse`, then reads what that left, so that the checksum is always
+    /// verified. With `beside`, reading and decompressing run on a thread of their own.
+    pub(crate) fn consume<T>(mut self, beside: bool, parse: impl FnOnce(&mut dyn Read) -> T) -> (T, Option<Damage>) {
+        let parse_and_drain = |text: &mut dyn Read| {
+            let parsed = parse(text);
+            let mut rest = [0; 1 << 15];
+            while text.read(&mut rest).is_ok_and(|length| length > 0) {}
+            parsed
+        };
+        let parsed = if beside { relay::beside(&mut self, parse_and_drain) } else { parse_and_drain(&mut self) };
+        (parsed, self.damage)
+    }
+
+    /// Writes at least one byte to `out`, which is not empty, unless the stream has ended.
+    fn decode(&mut self, out: &mut [u8]) -> usize {
+        let mut written = 0;
+        while written == 0 && !self.ended {
+            let more = match &mut self.codec {
+                Codec::Plain => self.stored.copy(out, &mut written),
+                Codec::Gzip(member) => inflate(member, &mut self.stored, out, &mut written),
+                Codec::Zstd(frame) => unzstd(frame, &mut self.stored, out, &mut written),
+            };
+            self.ended = !matches!(more, Ok(true));
+            self.damage = more.err();
+        }
+        written
+    }
+}
+
+impl Read for Source<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        match self.peeked.read(out)? {
+            0 if !out.is_empty() => Ok(self.decode(out)),
+            length => Ok(length),
+        }
+    }
+}
+
+/// One step through gzip data. Returns whether there may be more.
+fn inflate(
+    member: &mut Option<Box<Decompress>>,
+    stored: &mut Stored,
+    out: &mut [u8],
+    written: &mut usize,
+) -> Result<bool, Damage> {
+    let Some(inflater) = member else {
+        match stored.want(GZIP_MAGIC.len())? {
+            [] => return Ok(false),
+            // Tape and block devices pad with zeros, which gzip and Python both accept.
+            next @ [0, ..] => {
+                let zeros = next.iter().take_while(|&&byte| byte == 0).count();
+                stored.advance(zeros);
+            }
+            next if next.starts_with(GZIP_MAGIC) => *member = Some(Box::new(Decompress::new_gzip(15))),
+            _ => return Err(Damage::Trailing { offset: stored.offset }),
+        }
+        return Ok(true);
+    };
+    let (read_before, written_before) = (inflater.total_in(), inflater.total_out());
+    let status = inflater.decompress(stored.want(1)?, out, FlushDecompress::None);
+    let read = (inflater.total_in() - read_before) as usize;
+    *written = (inflater.total_out() - written_before) as usize;
+    stored.advance(read);
+    match status {
+        Ok(Status::StreamEnd) => *member = None,
+        Ok(_) if read == 0 && *written == 0 => return Err(Damage::Cut { offset: stored.offset }),
+        Ok(_) => {}
+        Err(error) => {
+            let reason = match error.message() {
+                Some("incorrect data check") => "its CRC checksum does not match the data",
+                Some("incorrect length check") => "its stored length does not match the data",
+                Some(other) => other,
+                None => "it does not inflate",
+            };
+            return Err(Damage::Corrupt { offset: stored.offset, reason: reason.to_owned() });
+        }
+    }
+    Ok(true)
+}
+
+/// One step through zstd data. Returns whether there may be more.
+fn unzstd(
+    frame: &mut Option<Decoder<'static>>,
+    stored: &mut Stored,
+    out: &mut [u8],
+    written: &mut usize,
+) -> Result<bool, Damage> {
+    let Some(decoder) = frame else {
+        match stored.want(4)? {
+            [] => return Ok(false),
+            next if Compression::of(next) == Compression::Zstd => {
+                *frame = Some(Decoder::new().map_err(Damage::Unreadable)?);
+            }
+            _ => return Err(Damage::Trailing { offset: stored.offset }),
+        }
+        return Ok(true);
+    };
+    let (mut input, mut output) = (InBuffer::around(stored.want(1)?), OutBuffer::around(out));
+    let wanted = decoder.run(&mut input, &mut output);
+    let read = input.pos();
+    *written = output.pos();
+    stored.advance(read);
+    match wanted {
+        Ok(0) => *frame = None,
+        Ok(_) if read == 0 && *written == 0 => return Err(Damage::Cut { offset: stored.offset }),
+        Ok(_) => {}
+        Err(error) if error.to_string().contains("too much memory") => {
+            let limit = "its zstd window is over 128 MB, the most that readers accept by default; \
+                         unpack it with `zstd -d --long=31`";
+            return Err(Damage::Unreadable(io::Error::other(limit)));
+        }
+        Err(error) => return Err(Damage::Corrupt { offset: stored.offset, reason: error.to_string().to_lowercase() }),
+    }
+    Ok(true)
+}
+
+/// The bytes as they are stored. `buffer[start..end]` is unread, and begins at `offset`.
+struct Stored<'a> {
+    reader: Box<dyn Read + Send + 'a>,
+    buffer: Vec<u8>,
+    start: usize,
+    end: usize,
+    offset: u64,
+}
+
+impl Stored<'_> {
+    /// The unread bytes: at least `length` of them, unless the file ends first.
+    fn want(&mut self, length: usize) -> Result<&[u8], Damage> {
+        while self.end - self.start < length {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+            match read_some(&mut self.reader, &mut self.buffer[self.end..])? {
+                0 => break,
+                read => self.end += read,
+            }
+        }
+        Ok(&self.buffer[self.start..self.end])
+    }
+
+    fn advance(&mut self, length: usize) {
+        self.start += length;
+        self.offset += length as u64;
+    }
+
+    /// One step through plain data, which bypasses the buffer once that is empty.
+    fn copy(&mut self, out: &mut [u8], written: &mut usize) -> Result<bool, Damage> {
+        if self.start == self.end {
+            *written = read_some(&mut self.reader, out)?;
+        } else {
+            *written = out.len().min(self.end - self.start);
+            out[..*written].copy_from_slice(&self.buffer[self.start..][..*written]);
+            self.advance(*written);
+        }
+        Ok(*written > 0)
+    }
+}
+
+fn read_some(reader: &mut dyn Read, out: &mut [u8]) -> Result<usize, Damage> {
+    loop {
+        match reader.read(out) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result.map_err(Damage::Unreadable),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The `mlvet` command: flags in, one library call, a rendered report out.
+
+mod cli;
+mod render;
+#[allow(dead_code, reason = "the library uses the rest")]
+#[path = "report/words.rs"]
+mod words;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cli::main()
+}

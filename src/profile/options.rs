@@ -1,0 +1,97 @@
+//! What to check, and for whom.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::report::Error;
+use crate::run::RunOptions;
+
+/// The options of [`validate_profile`](crate::validate_profile).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ProfileOptions {
+    /// Files, folders, globs, or `-` for standard input.
+    pub paths: Vec<PathBuf>,
+    /// Check only this kind, and take files that are named directly to be of it.
+    pub kind: Option<ProfileKind>,
+    /// A program whose needs are to be errors rather than notes.
+    pub consumer: Option<Consumer>,
+    /// The ranks that every capture must have.
+    pub expect_ranks: Option<ExpectedRanks>,
+    /// Threads, levels and progress.
+    pub run: RunOptions,
+}
+
+impl ProfileOptions {
+    /// The default options for `paths`.
+    pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        let paths = paths.into_iter().map(Into::into).collect();
+        ProfileOptions { paths, kind: None, consumer: None, expect_ranks: None, run: RunOptions::default() }
+    }
+}
+
+/// A format of profiler output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ProfileKind {
+    /// A Chrome trace from `torch.profiler`.
+    Torch,
+    /// An `*_ascend_pt` folder from `torch_npu.profiler`, or its `trace_view.json`.
+    Mstx,
+    /// JSON lines from `nsys export`.
+    Nvtx,
+}
+
+impl ProfileKind {
+    /// The name that reports and `--kind` use.
+    pub fn name(self) -> &'static str {
+        match self {
+            ProfileKind::Torch => "torch",
+            ProfileKind::Mstx => "mstx",
+            ProfileKind::Nvtx => "nvtx",
+        }
+    }
+}
+
+/// A program that needs more of a trace than that it is sound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Consumer {
+    /// verl's rl-insight.
+    RlInsight,
+}
+
+/// A set of ranks. It parses from `all` or a list such as `0-7,16`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExpectedRanks {
+    /// Every rank below the world size.
+    All,
+    /// These ranks.
+    Listed(Vec<RangeInclusive<u64>>),
+}
+
+impl FromStr for ExpectedRanks {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if text.trim().eq_ignore_ascii_case("all") {
+            return Ok(ExpectedRanks::All);
+        }
+        let range = |part: &str| {
+            let (first, last) = part.split_once('-').unwrap_or((part, part));
+            let rank = |text: &str| text.trim().parse::<u32>().ok().map(u64::from);
+            let range = rank(first).zip(rank(last)).map(|(first, last)| first..=last);
+            range.filter(|range| !range.is_empty()).ok_or_else(|| {
+                Error::InvalidOption(format!(
+                    "`{part}` is no rank or rising range; write `all` or a list like `0-7,16`"
+                ))
+            })
+        };
+        text.split(',').map(range).collect::<Result<_, _>>().map(ExpectedRanks::Listed)
+    }
+}

@@ -1,0 +1,178 @@
+//! What rl-insight needs beyond a sound trace. These are notes unless the user checks for it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::discover::{Shape, Unit};
+use super::text::Encoding;
+use super::{ProfileKind, names};
+use crate::input::Compression;
+use crate::report::{Finding, Tally, rules};
+use crate::run::walk::STDIN;
+
+rules! {
+    LAYOUT = "rl-insight/layout", Note, Profile,
+    what: "The folders are not laid out as rl-insight expects. It takes one folder ROOT and reads \
+           `ROOT/ROLE/*.json.gz`, `ROOT/ROLE/*_ascend_pt` or `ROOT/worker_process_*.*.jsonl`. In a Torch tree every \
+           subfolder must hold a trace, and whatever matches the pattern must be one.",
+    why: "rl-insight rejects the tree, or leaves traces out of its check.";
+
+    FILE_NAME = "rl-insight/file-name", Note, Profile,
+    what: "A trace has a name that rl-insight does not pick up.",
+    why: "rl-insight leaves it out without a word.";
+
+    ENCODING = "rl-insight/encoding", Note, Profile,
+    what: "A file is not stored as rl-insight reads it. That is gzip for Torch and no compression for the others, all \
+           without a byte order mark.",
+    why: "rl-insight goes by the kind of input and not by a file's content, so it fails to parse the file.";
+
+    RANK = "rl-insight/rank", Note, Profile,
+    what: "A trace does not record its rank as rl-insight needs. That is `distributedInfo` with `rank`, `world_size` \
+           and `backend` for Torch, `rank_id` for Ascend, and a `RANK` variable for NVTX.",
+    why: "This is ordinary for a single process and for older releases, but rl-insight rejects or drops the trace.";
+
+    FORM = "rl-insight/form", Note, Profile,
+    what: "A file is sound, but in a form that rl-insight cannot read. Examples are a bare array of Torch events, a \
+           text `pid` in the first event, and `profiler_info_*.json` without versions.",
+    why: "rl-insight rejects the file or raises on it.";
+
+    OVERLAP = "rl-insight/overlap-analysis", Note, Profile,
+    what: "An Ascend trace has no \"Overlap Analysis\" process with timed events.",
+    why: "rl-insight takes a rank's start and end from it, and drops a rank that has none.";
+
+    NVTX = "rl-insight/nvtx-form", Note, Profile,
+    what: "An export is sound nsys output that rl-insight cannot use. It has a name in `text`, an unfinished range, \
+           only push/pop ranges, or the older nested form.",
+    why: "rl-insight reads only finished start/end ranges with registered names, from the flat export.";
+}
+
+/// What all of these rules' ids start with.
+pub(super) const PREFIX: &str = "rl-insight/";
+
+/// Where rl-insight's checker looks for one kind.
+struct Pattern {
+    text: &'static str,
+    depth: usize,
+    matches: fn(&str) -> bool,
+}
+
+fn pattern(kind: ProfileKind) -> Pattern {
+    match kind {
+        ProfileKind::Torch => Pattern { text: "ROLE/*.json.gz", depth: 2, matches: |name| name.ends_with(".json.gz") },
+        ProfileKind::Mstx => {
+            Pattern { text: "ROLE/*_ascend_pt", depth: 2, matches: |name| name.ends_with("_ascend_pt") }
+        }
+        ProfileKind::Nvtx => Pattern {
+            text: "worker_process_*.*.jsonl",
+            depth: 1,
+            matches: |name| {
+                let middle = name.strip_prefix("worker_process_").and_then(|rest| rest.strip_suffix(".jsonl"));
+                middle.is_some_and(|middle| middle.contains('.'))
+            },
+        },
+    }
+}
+
+/// Checks the name and encoding of one trace file.
+pub(super) fn check_file(path: &Path, kind: ProfileKind, encoding: Encoding, tally: &mut Tally) {
+    check_encoding(kind, encoding, tally);
+    let name = names::of(path);
+    let wanted = match kind {
+        _ if path == Path::new(STDIN) => return,
+        ProfileKind::Torch if !(pattern(kind).matches)(&name) => "`*.json.gz`",
+        ProfileKind::Torch if name.contains("async_llm") => "without `async_llm`",
+        ProfileKind::Mstx if name != "trace_view.json" => "`trace_view.json`",
+        ProfileKind::Nvtx if !(pattern(kind).matches)(&name) || name.matches('.').count() != 2 => {
+            "`worker_process_PID.N.jsonl`, with exactly two dots"
+        }
+        _ => return,
+    };
+    let message = format!("rl-insight reads only {} files named {wanted}", kind.name());
+    tally.push(FILE_NAME.finding(message, "rename the file, or move it out of the tree."));
+}
+
+pub(super) fn check_encoding(kind: ProfileKind, encoding: Encoding, tally: &mut Tally) {
+    let (wanted, fix) = match kind {
+        ProfileKind::Torch => {
+            (Compression::Gzip, "compress the plain JSON with `gzip`, or export to a `.json.gz` name.")
+        }
+        _ => (Compression::None, "unpack the file."),
+    };
+    if encoding.compression != wanted {
+        let (found, wanted) = (encoding.compression.name(), wanted.name());
+        tally.push(ENCODING.finding(format!("the file is {found} data, and rl-insight reads it as {wanted}"), fix));
+    }
+    if encoding.bom {
+        let message = "the text starts with a byte order mark, which rl-insight does not accept";
+        tally.push(ENCODING.finding(message, "save the file as UTF-8 without a BOM."));
+    }
+}
+
+/// Checks where the `units` of one argument lie.
+pub(super) fn check_layout(units: &[Unit]) -> Vec<Finding> {
+    let mut misplaced: BTreeMap<(&Path, ProfileKind), u64> = BTreeMap::new();
+    let mut placed: BTreeMap<(&Path, ProfileKind), HashSet<&Path>> = BTreeMap::new();
+    let mut findings = Vec::new();
+    for unit in units {
+        let (kind, fits) = match unit.shape {
+            Shape::Stream => {
+                let finding = LAYOUT.finding("rl-insight reads a folder, not a stream", "check the folder instead.");
+                findings.push(finding.in_file(&unit.path));
+                continue;
+            }
+            Shape::File(kind) => (kind, kind != ProfileKind::Mstx),
+            Shape::AscendFolder => (ProfileKind::Mstx, (pattern(ProfileKind::Mstx).matches)(&names::of(&unit.path))),
+        };
+        match unit.path.ancestors().nth(unit.depth) {
+            Some(root) if fits && unit.depth == pattern(kind).depth => {
+                placed.entry((root, kind)).or_default().insert(&unit.path);
+            }
+            _ if unit.depth == 0 => *misplaced.entry((&unit.path, kind)).or_default() += 1,
+            _ => *misplaced.entry((names::folder(&unit.path), kind)).or_default() += 1,
+        }
+    }
+    for ((path, kind), count) in misplaced {
+        let finding = LAYOUT.finding(
+            format!("rl-insight looks for {} traces only at `ROOT/{}`", kind.name(), pattern(kind).text),
+            "lay the traces out that way, and check ROOT itself.",
+        );
+        findings.push(finding.in_file(path).times(count));
+    }
+    for ((root, kind), traces) in placed {
+        check_strays(root, kind, &traces, &mut findings);
+    }
+    findings
+}
+
+/// Finds what rl-insight would stumble over under `root`, beside the `traces` that are in place.
+///
+/// This lists the folders afresh, because rl-insight also sees the second path to a file.
+fn check_strays(root: &Path, kind: ProfileKind, traces: &HashSet<&Path>, findings: &mut Vec<Finding>) {
+    let list = |folder: &Path| -> Vec<PathBuf> {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    };
+    let pattern = pattern(kind);
+    let folders = match pattern.depth {
+        1 => vec![root.to_owned()],
+        _ => list(root).into_iter().filter(|path| path.is_dir()).collect(),
+    };
+    let mut real_paths = None;
+    for folder in folders {
+        let mut matches = list(&folder);
+        matches.retain(|path| (pattern.matches)(&names::of(path)));
+        if matches.is_empty() && kind == ProfileKind::Torch {
+            let message = "this folder holds no `*.json.gz`, and rl-insight takes every folder for a role";
+            let fix = "if it is a role, its ranks wrote no trace: profile again. If not, move it out of the tree.";
+            findings.push(LAYOUT.finding(message, fix).in_file(&folder));
+        }
+        for path in matches.iter().filter(|path| !traces.contains(path.as_path())) {
+            let real_paths: &HashSet<_> =
+                real_paths.get_or_insert_with(|| traces.iter().filter_map(|path| path.canonicalize().ok()).collect());
+            if !path.canonicalize().is_ok_and(|real| real_paths.contains(&real)) {
+                let message = format!("rl-insight would read this as a {} trace, which it is not", kind.name());
+                findings.push(LAYOUT.finding(message, "move it out of the tree.").in_file(path));
+            }
+        }
+    }
+}

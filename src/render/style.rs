@@ -1,0 +1,90 @@
+//! How text looks on the user's terminal, and how text from inputs is kept harmless there.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+
+use clap::ColorChoice;
+use comfy_table::{CellAlignment, Table, presets};
+use textwrap::{Options, WordSeparator, WordSplitter};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Quiet,
+    Normal,
+    Verbose,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Style {
+    color: bool,
+    /// Where to wrap. Output to a pipe is not wrapped, so that it can be searched.
+    width: Option<usize>,
+    pub(super) detail: Detail,
+}
+
+impl Style {
+    pub(crate) fn for_stdout(choice: ColorChoice, detail: Detail) -> Self {
+        let is_terminal = io::stdout().is_terminal();
+        let declined =
+            env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty()) || env::var("TERM").is_ok_and(|it| it == "dumb");
+        let color = choice == ColorChoice::Always || (choice == ColorChoice::Auto && is_terminal && !declined);
+        let size = terminal_size::terminal_size().filter(|_| is_terminal);
+        Style { color, width: size.map(|(width, _)| usize::from(width.0).clamp(40, 110)), detail }
+    }
+
+    pub(super) fn paint(self, text: &str, look: owo_colors::Style) -> String {
+        if self.color { look.style(text).to_string() } else { text.to_owned() }
+    }
+
+    pub(super) fn bold(self, text: &str) -> String {
+        self.paint(text, owo_colors::Style::new().bold())
+    }
+
+    /// Writes `text` after `indent` spaces, wrapped between words so that commands can be copied.
+    pub(super) fn paragraph(self, out: &mut dyn Write, indent: (usize, usize), text: &str) -> io::Result<()> {
+        let (first, later) = (" ".repeat(indent.0), " ".repeat(indent.1));
+        let Some(width) = self.width else { return writeln!(out, "{first}{text}") };
+        let how = Options::new(width).initial_indent(&first).subsequent_indent(&later).break_words(false);
+        let how = how.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
+        writeln!(out, "{}", textwrap::fill(text, how))
+    }
+
+    /// Writes a table whose columns from `first_number` on are aligned right.
+    pub(super) fn table(
+        self,
+        out: &mut dyn Write,
+        header: &[&str],
+        first_number: usize,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> io::Result<()> {
+        let mut table = Table::new();
+        table.load_style(presets::NOTHING).set_header(header);
+        table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| escape(&cell))));
+        for (index, column) in table.column_iter_mut().enumerate() {
+            column.set_padding((0, 2));
+            column.set_cell_alignment(if index < first_number { CellAlignment::Left } else { CellAlignment::Right });
+        }
+        for (index, line) in table.lines().enumerate() {
+            writeln!(out, "{}", if index == 0 { self.bold(line.trim_end()) } else { line.trim_end().to_owned() })?;
+        }
+        Ok(())
+    }
+}
+
+/// Spells out what a terminal or a CI runner would act on instead of showing.
+pub(crate) fn escape(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    if text.trim_start().starts_with("::") {
+        safe.push('\\');
+    }
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
+        if character.is_control() || reorders {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    // Runners take `##[command]` and `##vso[command]` from anywhere in a line.
+    safe.replace("##[", r"##\[").replace("##vso[", r"##vso\[")
+}

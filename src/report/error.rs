@@ -1,0 +1,29 @@
+//! The ways in which a command fails to give a report.
+
+/// mlvet could not do its job. A fault in an input is never one of these: it is a finding.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A name is neither a rule's id nor the start of one.
+    #[error("no rule is called `{name}`{}", hint(nearest))]
+    #[non_exhaustive]
+    UnknownRule {
+        /// The name that was given.
+        name: String,
+        /// The id that is most like it, if any is close.
+        nearest: Option<&'static str>,
+    },
+    /// An option has a value that cannot be used.
+    #[error("{0}")]
+    InvalidOption(String),
+    /// The progress callback asked to stop.
+    #[error("cancelled")]
+    Cancelled,
+}
+
+fn hint(nearest: &Option<&str>) -> String {
+    match nearest {
+        Some(id) => format!("; did you mean `{id}`?"),
+        None => "; `mlvet rules` lists them".to_owned(),
+    }
+}

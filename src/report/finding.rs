@@ -1,0 +1,122 @@
+//! A finding: one problem, where it is, and what to do about it.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{Class, Rule, Severity};
+
+/// One problem. The same problem many times in a file is one finding with a `count`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The id of its [`Rule`].
+    pub rule: &'static str,
+    /// Its severity after all options were applied.
+    pub severity: Severity,
+    /// The part of a job that it concerns.
+    pub class: Class,
+    /// What was found. It may quote the input, so escape it for wherever you show it.
+    pub message: String,
+    /// What to do about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    /// How often it occurs. The place is that of the first.
+    pub count: u64,
+    /// The file or folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The line in the decompressed text, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    /// The byte in that line, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<u64>,
+    /// The value, as Python would index it: `traceEvents[3]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pointer: Option<String>,
+    /// The byte in the file as it is stored, from 0, for faults that lie in no line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u64>,
+    /// The rank that wrote the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rank: Option<u64>,
+    /// A few further places.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub related: Vec<Place>,
+}
+
+/// A further place of a [`Finding`], whose fields of the same names are described there.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file or folder, if it is not the finding's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The line, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    /// The byte in that line, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<u64>,
+    /// The value, as Python would index it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pointer: Option<String>,
+}
+
+impl Place {
+    pub(crate) fn file(path: impl AsRef<Path>) -> Self {
+        Place { path: Some(path.as_ref().display().to_string()), ..Place::default() }
+    }
+
+    pub(crate) fn pointer(mut self, pointer: impl Into<String>) -> Self {
+        self.pointer = Some(pointer.into());
+        self
+    }
+}
+
+impl Finding {
+    /// How many further places a finding lists.
+    pub(crate) const MAX_RELATED: usize = 4;
+
+    pub(super) fn new(rule: &Rule, message: String, fix: String) -> Self {
+        Finding {
+            rule: rule.id,
+            severity: rule.level,
+            class: rule.class,
+            message,
+            fix: Some(fix),
+            count: 1,
+            path: None,
+            line: None,
+            column: None,
+            pointer: None,
+            offset: None,
+            rank: None,
+            related: Vec::new(),
+        }
+    }
+
+    pub(crate) fn in_file(self, path: impl AsRef<Path>) -> Self {
+        Finding { path: Place::file(path).path, ..self }
+    }
+
+    pub(crate) fn at(self, place: Place) -> Self {
+        let Place { path, line, column, pointer } = place;
+        Finding { path: path.or(self.path), line, column, pointer, ..self }
+    }
+
+    pub(crate) fn times(self, count: u64) -> Self {
+        Finding { count, ..self }
+    }
+
+    pub(crate) fn also_at(mut self, places: impl IntoIterator<Item = Place>) -> Self {
+        self.related.extend(places.into_iter().take(Self::MAX_RELATED - self.related.len()));
+        self
+    }
+
+    /// A sort key that does not depend on which thread found what first.
+    pub(super) fn order(&self) -> impl Ord + '_ {
+        (self.severity, &self.path, self.line, self.column, self.rule, &self.message)
+    }
+}

@@ -1,0 +1,71 @@
+//! Numbers and names as messages spell them.
+//!
+//! The binary compiles this file too, so that its tables and the library's messages agree without
+//! these helpers becoming public API. It must therefore import nothing from the crate.
+
+/// `1234567` as `1,234,567`.
+pub(crate) fn number(value: u64) -> String {
+    let digits = value.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 event`, `2 events`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// A length of time in the unit that suits it.
+pub(crate) fn duration(nanoseconds: i64) -> String {
+    const UNITS: [(f64, &str); 6] =
+        [(3.156e16, "years"), (8.64e13, "days"), (3.6e12, "h"), (6e10, "min"), (1e9, "s"), (1e6, "ms")];
+    let time = nanoseconds as f64;
+    let (size, unit) = UNITS.into_iter().find(|(size, _)| time.abs() >= *size).unwrap_or((1e3, "us"));
+    format!("{:.1} {unit}", time / size)
+}
+
+/// Inclusive `runs` in order, with those that touch joined.
+pub(crate) fn merged(mut runs: Vec<(u64, u64)>) -> Vec<(u64, u64)> {
+    runs.retain(|(first, last)| first <= last);
+    runs.sort_unstable();
+    runs.dedup_by(|next, kept| {
+        let touches = next.0 <= kept.1.saturating_add(1);
+        if touches {
+            kept.1 = kept.1.max(next.1);
+        }
+        touches
+    });
+    runs
+}
+
+/// Inclusive runs as `0-7,16`. A long list is cut short.
+pub(crate) fn run_list(runs: &[(u64, u64)]) -> String {
+    const SHOWN: usize = 12;
+    let spell = |&(first, last): &(u64, u64)| if first == last { first.to_string() } else { format!("{first}-{last}") };
+    let list = runs.iter().take(SHOWN).map(spell).collect::<Vec<_>>().join(",");
+    if runs.len() > SHOWN { list + ",..." } else { list }
+}
+
+/// Text from an input, in backticks and cut to a length that a message can carry.
+pub(crate) fn quoted(text: impl AsRef<[u8]>) -> String {
+    const SHOWN: usize = 60;
+    let text = String::from_utf8_lossy(text.as_ref());
+    match text.char_indices().nth(SHOWN) {
+        Some((end, _)) => format!("`{}...`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}
+
+/// The candidate that `name` is most likely a slip for.
+pub(crate) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let name = plain(name);
+    let scored = candidates.into_iter().map(|it| (strsim::normalized_damerau_levenshtein(&name, &plain(it)), it));
+    scored.filter(|(score, _)| *score >= 0.6).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, it)| it)
+}

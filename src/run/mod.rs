@@ -1,0 +1,59 @@
+//! What every check needs to run: its settings, its files, threads and a progress count.
+
+mod meter;
+pub(crate) mod threads;
+pub(crate) mod walk;
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+pub(crate) use meter::Meter;
+
+use crate::report::Level;
+
+/// How much of the input has been read, in bytes as they are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The bytes read so far.
+    pub done: u64,
+    /// The bytes to read. A pipe counts as 0, so `done` can exceed it.
+    pub total: u64,
+}
+
+type Callback = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;
+
+/// The settings that every check shares.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// The number of threads. The default is one for each usable core.
+    pub jobs: Option<NonZeroUsize>,
+    /// Report warnings as errors.
+    pub strict: bool,
+    /// Levels by rule id or prefix. The longest match wins, and of equal ones the last.
+    pub levels: Vec<(String, Level)>,
+    on_progress: Option<Arc<Callback>>,
+}
+
+impl RunOptions {
+    /// Has `callback` called, from any thread, as bytes are read. If it breaks, the check stops
+    /// with [`Error::Cancelled`](crate::Error::Cancelled).
+    pub fn on_progress(&mut self, callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static) {
+        self.on_progress = Some(Arc::new(callback));
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+}
+
+impl fmt::Debug for RunOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let RunOptions { jobs, strict, levels, on_progress: _ } = self;
+        let mut fields = f.debug_struct("RunOptions");
+        fields.field("jobs", jobs).field("strict", strict).field("levels", levels).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,181 @@
+//! From the paths that the user gave to the files under them.
+
+use std::collections::{HashSet, VecDeque};
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::report::{Finding, rules};
+
+rules! {
+    NOT_FOUND = "input/not-found", Error, Configuration,
+    what: "A path does not exist, a pattern matches nothing, or a link leads nowhere.",
+    why: "What was meant to be checked has not been, so a pass would mean nothing.";
+
+    UNREADABLE = "input/unreadable", Error, Configuration,
+    what: "A file or folder cannot be read.",
+    why: "What is in it has not been checked, and the job that needs it will probably fail the same way.";
+}
+
+/// The path that stands for standard input.
+pub(crate) const STDIN: &str = "-";
+
+#[derive(Debug)]
+pub(crate) enum What {
+    File {
+        size: u64,
+    },
+    Folder,
+    /// Standard input, a pipe or a device: it can be read once at most, and reading may block.
+    Stream,
+    Failed(io::Error),
+}
+
+/// One thing that the walk met.
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub(crate) path: PathBuf,
+    pub(crate) what: What,
+    /// The number of steps below the argument, or below the match of a pattern.
+    pub(crate) depth: usize,
+}
+
+/// What one argument led to, by path.
+#[derive(Debug)]
+pub(crate) struct Tree {
+    pub(crate) argument: PathBuf,
+    pub(crate) is_pattern: bool,
+    pub(crate) entries: Vec<Entry>,
+    /// Whether something was left out because another path had already led to it.
+    pub(crate) has_repeats: bool,
+}
+
+/// Walks each of `arguments`: a file, a folder, a glob or `-`.
+///
+/// Links are followed, and whatever several paths lead to is listed once. A folder for which
+/// `is_leaf` holds is listed but not entered.
+pub(crate) fn walk(arguments: &[PathBuf], is_leaf: impl Fn(&Path) -> bool) -> Vec<Tree> {
+    let mut seen = HashSet::new();
+    let walk_one = |argument: &PathBuf| {
+        let matches = expand(argument);
+        let is_pattern = matches.is_some();
+        let mut tree = Tree { argument: argument.clone(), is_pattern, entries: Vec::new(), has_repeats: false };
+        let starts = matches.filter(|paths| !paths.is_empty()).unwrap_or_else(|| vec![argument.clone()]);
+        // Links wait their turn, so that a file is listed under its own name where it has one.
+        let mut waiting: VecDeque<_> = starts.into_iter().map(|path| (path, 0)).collect();
+        while let Some((start, depth)) = waiting.pop_front() {
+            tree.descend(start, depth, &is_leaf, &mut seen, &mut waiting);
+        }
+        tree.entries.sort_by(|a, b| a.path.cmp(&b.path));
+        tree
+    };
+    arguments.iter().map(walk_one).collect()
+}
+
+impl Tree {
+    fn descend(
+        &mut self,
+        start: PathBuf,
+        depth: usize,
+        is_leaf: impl Fn(&Path) -> bool,
+        seen: &mut HashSet<PathBuf>,
+        waiting: &mut VecDeque<(PathBuf, usize)>,
+    ) {
+        let what = if start == Path::new(STDIN) { What::Stream } else { What::of(fs::metadata(&start)) };
+        let real_start = fs::canonicalize(&start).unwrap_or_else(|_| start.clone());
+        if !seen.insert(real_start.clone()) {
+            self.has_repeats = true;
+            return;
+        }
+        let enter = matches!(what, What::Folder) && !is_leaf(&start);
+        self.entries.push(Entry { path: start.clone(), what, depth });
+        if !enter {
+            return;
+        }
+
+        let mut below = WalkDir::new(&start).min_depth(1).sort_by_file_name().into_iter();
+        while let Some(next) = below.next() {
+            let found = match next {
+                Ok(found) => found,
+                Err(error) => {
+                    let (path, depth) = (error.path().unwrap_or(&start).to_owned(), depth + error.depth());
+                    // Only a loop has no error of the system's, and links are not followed here.
+                    let error = error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
+                    self.entries.push(Entry { path, what: What::Failed(error), depth });
+                    continue;
+                }
+            };
+            let (path, depth) = (found.path().to_owned(), depth + found.depth());
+            if found.path_is_symlink() {
+                waiting.push_back((path, depth));
+                continue;
+            }
+            let is_new = seen.insert(real_start.join(path.strip_prefix(&start).unwrap_or(&path)));
+            if found.file_type().is_dir() && (!is_new || found.file_name() == ".git" || is_leaf(&path)) {
+                below.skip_current_dir();
+            }
+            self.has_repeats |= !is_new;
+            if is_new {
+                self.entries.push(Entry { what: What::of(fs::metadata(&path)), path, depth });
+            }
+        }
+    }
+}
+
+impl What {
+    fn of(metadata: io::Result<Metadata>) -> Self {
+        match metadata {
+            Ok(metadata) if metadata.is_dir() => What::Folder,
+            Ok(metadata) if metadata.is_file() => What::File { size: metadata.len() },
+            Ok(_) => What::Stream,
+            Err(error) => What::Failed(error),
+        }
+    }
+}
+
+/// The matches of `argument` if it is a glob. A name that exists is taken as it is.
+fn expand(argument: &Path) -> Option<Vec<PathBuf>> {
+    let pattern = argument.to_str().filter(|text| text.contains(['*', '?', '[']))?;
+    if argument.symlink_metadata().is_ok() {
+        return None;
+    }
+    // `glob` would follow links in circles for `**`, so it gets only the part before that.
+    let Some((head, _)) = pattern.split_once("**").filter(|(head, _)| head.is_empty() || head.ends_with('/')) else {
+        let matches = glob::glob(&pattern.replace("**", "*")).ok()?;
+        return Some(matches.map(|found| found.unwrap_or_else(|error| error.path().to_owned())).collect());
+    };
+    let whole = glob::Pattern::new(pattern.trim_start_matches("./").trim_end_matches('/')).ok()?;
+    let how = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+    let folder = PathBuf::from(if head.is_empty() { "." } else { head });
+    let entries = walk(&[folder], |_| false).into_iter().flat_map(|tree| tree.entries);
+    let paths = entries.map(|entry| entry.path.strip_prefix(".").map_or(entry.path.clone(), Path::to_owned));
+    Some(paths.filter(|path| whole.matches_path_with(path, how)).collect())
+}
+
+/// Opens a file, or standard input for `-`.
+pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
+    Ok(if path == Path::new(STDIN) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+/// The finding for a path that the system would not open or read.
+pub(crate) fn failure(path: &Path, error: &io::Error) -> Finding {
+    let finding = if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) {
+        UNREADABLE.finding(
+            format!("it cannot be read: {error}"),
+            "check its permissions and links with `ls -l`, and that its file system is mounted and healthy.",
+        )
+    } else if let Ok(target) = path.read_link() {
+        NOT_FOUND.finding(
+            format!("the link leads to `{}`, which does not exist", target.display()),
+            "restore or mount what it points to, or remove the link.",
+        )
+    } else if expand(path).is_some() {
+        NOT_FOUND
+            .finding("the pattern matches nothing", "check the pattern: `*` stays within a folder, `**/` spans any.")
+    } else {
+        NOT_FOUND.finding("there is no such file or folder", "check the spelling and the current folder.")
+    };
+    finding.in_file(path)
+}
