@@ -4,7 +4,7 @@
 //! holds them, and an `f64` does not.
 
 /// `text` times 1,000, rounded toward zero and clamped to the range of `i64`.
-#[inline]
+#[inline(always)]
 pub(crate) fn thousandths(text: &[u8]) -> Option<i64> {
     // The usual form: at most 16 digits, then nothing or exactly three decimals.
     let (whole, fraction) = match text {
@@ -21,7 +21,7 @@ pub(crate) fn thousandths(text: &[u8]) -> Option<i64> {
 }
 
 /// The whole number that `text` spells, in any form: `60`, `60.0`, `6e1`.
-#[inline]
+#[inline(always)]
 pub(crate) fn integer(text: &[u8]) -> Option<i64> {
     match digits(text) {
         Some(value) => Some(value as i64),
@@ -30,7 +30,7 @@ pub(crate) fn integer(text: &[u8]) -> Option<i64> {
 }
 
 /// The value of 1 to 16 digits.
-#[inline]
+#[inline(always)]
 fn digits(text: &[u8]) -> Option<u64> {
     if !(1..=16).contains(&text.len()) {
         return None;
@@ -51,6 +51,7 @@ fn digits(text: &[u8]) -> Option<u64> {
 }
 
 /// `text` times 10 to the `places`, and whether no digit was lost to rounding or clamping.
+#[inline(never)]
 fn scaled(text: &[u8], places: i64) -> Option<(i64, bool)> {
     let (sign, text) = match text {
         [b'-', rest @ ..] => (-1, rest),

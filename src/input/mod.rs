@@ -6,4 +6,5 @@ pub(crate) mod magic;
 mod relay;
 mod source;
 
+pub(crate) use relay::Feed;
 pub(crate) use source::{Compression, Damage, Source};

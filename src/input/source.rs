@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use flate2::{Decompress, FlushDecompress, Status};
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
-use super::relay;
+use super::relay::{self, Feed};
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
@@ -109,14 +109,15 @@ impl<'a> Source<'a> {
 
     /// Hands the stream to `parse`, then reads what that left, so that the checksum is always
     /// verified. With `beside`, reading and decompressing run on a thread of their own.
-    pub(crate) fn consume<T>(mut self, beside: bool, parse: impl FnOnce(&mut dyn Read) -> T) -> (T, Option<Damage>) {
-        let parse_and_drain = |text: &mut dyn Read| {
+    pub(crate) fn consume<T>(mut self, beside: bool, parse: impl FnOnce(&mut dyn Feed) -> T) -> (T, Option<Damage>) {
+        let parse_and_drain = |text: &mut dyn Feed| {
             let parsed = parse(text);
             let mut rest = [0; 1 << 15];
             while text.read(&mut rest).is_ok_and(|length| length > 0) {}
             parsed
         };
-        let parsed = if beside { relay::beside(&mut self, parse_and_drain) } else { parse_and_drain(&mut self) };
+        let relayed = if beside { relay::beside(&mut self, parse_and_drain) } else { Err(parse_and_drain) };
+        let parsed = relayed.unwrap_or_else(|parse_and_drain| parse_and_drain(&mut self));
         (parsed, self.damage)
     }
 
@@ -135,6 +136,8 @@ impl<'a> Source<'a> {
         written
     }
 }
+
+impl Feed for Source<'_> {}
 
 impl Read for Source<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {

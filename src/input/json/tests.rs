@@ -6,6 +6,7 @@ use struson::reader::{JsonReader, JsonStreamReader, ReaderSettings};
 
 use super::vector::{Portable, Vector};
 use super::*;
+use crate::input::relay::{Feed, HEADROOM};
 
 const FIELDS: Fields = Fields { top: &["ph", "name", "ts", "args"], parent: Some(3), inner: &["id", "name"] };
 
@@ -14,6 +15,23 @@ enum Path {
     Exact,
     Portable,
     Best,
+    /// As `Best`, with buffers handed over whole.
+    Relayed,
+}
+
+struct Chunks<'a>(&'a [u8], Option<usize>);
+
+impl std::io::Read for Chunks<'_> {
+    fn read(&mut self, out: &mut [u8]) -> std::io::Result<usize> {
+        self.0.read(out)
+    }
+}
+
+impl Feed for Chunks<'_> {
+    fn take_chunk(&mut self) -> Option<Vec<u8>> {
+        let chunk = self.0.split_off(..self.1?.min(self.0.len())).filter(|chunk| !chunk.is_empty())?;
+        Some([&[b'\n'; HEADROOM][..], chunk].concat())
+    }
 }
 
 type Row = (Position, Vec<(Kind, Vec<u8>)>);
@@ -30,7 +48,8 @@ fn row(record: &Record) -> Row {
 }
 
 /// Reads an array, or JSON lines, to its first fault. Also returns how many rows were read fast.
-fn read(mut text: &[u8], layout: Layout, path: Path, read_size: usize) -> (Outcome, usize) {
+fn read(text: &[u8], layout: Layout, path: Path, read_size: usize) -> (Outcome, usize) {
+    let mut text = Chunks(text, (path == Path::Relayed).then_some(read_size));
     let mut scanner = Scanner::new(Window::with_reads_of(read_size, &mut text), layout);
     let fast = FastReader::new(FIELDS, &scanner);
     let mut fast = if path == Path::Portable { fast.portable() } else { fast };
@@ -174,7 +193,7 @@ fn struson_accepts(text: &[u8]) -> Option<bool> {
 /// Asserts that every path gives what the exact reader gives on the whole text, and returns that.
 fn agreed(text: &[u8], layout: Layout, read_size: usize) -> Outcome {
     let (expected, _) = read(text, layout, Path::Exact, 1 << 20);
-    for path in [Path::Exact, Path::Portable, Path::Best] {
+    for path in [Path::Exact, Path::Portable, Path::Best, Path::Relayed] {
         let (outcome, _) = read(text, layout, path, read_size);
         assert_eq!(outcome, expected, "{path:?}, reads of {read_size}: {}", text.escape_ascii());
     }

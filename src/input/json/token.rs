@@ -37,7 +37,7 @@ pub(super) fn wide_character(text: &[u8]) -> Result<usize, Problem> {
 }
 
 /// The length of the number at the start of `text`, or the index at which a digit is missing.
-#[inline]
+#[inline(always)]
 pub(super) fn number(text: &[u8]) -> Result<usize, usize> {
     let digits = |start: usize| match text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count() {
         0 => Err(start),

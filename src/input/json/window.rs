@@ -1,10 +1,10 @@
 //! A sliding view of a stream that knows the line and column of each of its bytes.
 
 use std::cell::Cell;
-use std::io::Read;
 
 use memchr::{memchr_iter, memrchr};
 
+use crate::input::relay::{Feed, HEADROOM};
 use crate::report::Place;
 
 /// A place in the text.
@@ -24,18 +24,19 @@ impl From<Position> for Place {
     }
 }
 
-/// `buffer[..end]` is text, of which `buffer[next..end]` is unread. The last
+/// `buffer[begin..end]` is text, of which `buffer[next..end]` is unread. The last
 /// [`HISTORY`](Self::HISTORY) bytes before `next` survive every refill.
 pub(crate) struct Window<'a> {
-    reader: &'a mut dyn Read,
+    reader: &'a mut dyn Feed,
     buffer: Vec<u8>,
+    begin: usize,
     next: usize,
     end: usize,
     /// The size of the next read, which doubles up to `max_read`, so that small files stay cheap.
     read_size: usize,
     max_read: usize,
     ended: bool,
-    /// Where `buffer[0]` is.
+    /// Where `buffer[begin]` is.
     start: Position,
     /// The last answer of `locate`. Counting goes on from it, so many faults cost one pass.
     located: Cell<Position>,
@@ -46,14 +47,25 @@ impl<'a> Window<'a> {
     pub(crate) const HISTORY: usize = 256;
 
     /// A window that fits in the L2 cache beside an inflater. An error of `reader` ends the text.
-    pub(crate) fn new(reader: &'a mut dyn Read) -> Self {
+    pub(crate) fn new(reader: &'a mut dyn Feed) -> Self {
         Self::with_reads_of(1 << 18, reader)
     }
 
-    pub(crate) fn with_reads_of(max_read: usize, reader: &'a mut dyn Read) -> Self {
+    pub(crate) fn with_reads_of(max_read: usize, reader: &'a mut dyn Feed) -> Self {
         let start = Position { offset: 0, line: 1, column: 1 };
         let (read_size, located) = (max_read.min(1 << 14), Cell::new(start));
-        Window { reader, buffer: Vec::new(), next: 0, end: 0, read_size, max_read, ended: false, start, located }
+        Window {
+            reader,
+            buffer: Vec::new(),
+            begin: 0,
+            next: 0,
+            end: 0,
+            read_size,
+            max_read,
+            ended: false,
+            start,
+            located,
+        }
     }
 
     /// The unread bytes that are at hand.
@@ -71,7 +83,7 @@ impl<'a> Window<'a> {
 
     /// Up to [`HISTORY`](Self::HISTORY) bytes that were read last.
     pub(crate) fn history(&self) -> &[u8] {
-        &self.buffer[self.next.saturating_sub(Self::HISTORY)..self.next]
+        &self.buffer[self.next.saturating_sub(Self::HISTORY).max(self.begin)..self.next]
     }
 
     #[inline]
@@ -101,7 +113,7 @@ impl<'a> Window<'a> {
 
     /// The number of bytes read.
     pub(crate) fn offset(&self) -> u64 {
-        self.start.offset + self.next as u64
+        self.start.offset + (self.next - self.begin) as u64
     }
 
     /// Where the next unread byte is.
@@ -115,16 +127,15 @@ impl<'a> Window<'a> {
     }
 
     fn locate(&self, index: usize) -> Position {
+        let (text, index) = (&self.buffer[self.begin..], index - self.begin);
         let known = self.located.get();
         let known_index = (known.offset - self.start.offset) as usize;
-        let between = &self.buffer[index.min(known_index)..index.max(known_index)];
+        let between = &text[index.min(known_index)..index.max(known_index)];
         let breaks = memchr_iter(b'\n', between).count() as u64;
         let offset = self.start.offset + index as u64;
         let column = match breaks {
             0 => known.column + offset - known.offset,
-            _ => {
-                memrchr(b'\n', &self.buffer[..index]).map_or(self.start.column + index as u64, |at| (index - at) as u64)
-            }
+            _ => memrchr(b'\n', &text[..index]).map_or(self.start.column + index as u64, |at| (index - at) as u64),
         };
         let line = if index < known_index { known.line - breaks } else { known.line + breaks };
         self.located.set(Position { offset, line, column });
@@ -137,11 +148,19 @@ impl<'a> Window<'a> {
         if self.ended {
             return false;
         }
-        let dropped = self.next.saturating_sub(Self::HISTORY);
-        self.start = self.locate(dropped);
-        self.buffer.copy_within(dropped..self.end, 0);
-        self.next -= dropped;
-        self.end -= dropped;
+        let behind = self.history().len();
+        let kept = self.next - behind..self.end;
+        self.start = self.locate(kept.start);
+        if let Some(begin) = HEADROOM.checked_sub(kept.len())
+            && let Some(mut chunk) = self.reader.take_chunk()
+        {
+            chunk[begin..HEADROOM].copy_from_slice(&self.buffer[kept]);
+            (self.begin, self.next, self.end) = (begin, begin + behind, chunk.len());
+            self.reader.give_back(std::mem::replace(&mut self.buffer, chunk));
+            return true;
+        }
+        (self.begin, self.next, self.end) = (0, behind, kept.len());
+        self.buffer.copy_within(kept, 0);
 
         let limit = self.end + self.read_size;
         if self.buffer.len() < limit {

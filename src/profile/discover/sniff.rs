@@ -4,9 +4,9 @@ use std::io::Read;
 
 use memchr::memmem;
 
-use crate::input::Source;
 use crate::input::json::{Fault, Fields, Kind, Layout, Problem, Scanner, Window};
 use crate::input::magic::Foreign;
+use crate::input::{Feed, Source};
 use crate::profile::{ProfileKind, nvtx};
 
 /// Enough for the first few events, and for a tar header.
@@ -67,7 +67,7 @@ pub(super) fn deep(source: &mut Source, limit: u64) -> Content {
     }
 }
 
-fn object(text: &mut dyn Read) -> Result<Content, Fault> {
+fn object(text: &mut dyn Feed) -> Result<Content, Fault> {
     let mut scanner = Scanner::new(Window::new(text), Layout::Document);
     scanner.skip_bom();
     if !scanner.eat(b'{') {

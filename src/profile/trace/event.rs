@@ -84,17 +84,15 @@ impl<'a> Event<'a> {
             bad(ARGS, "an object");
         }
 
-        let mut time = |slot, required: bool| {
-            let value = record.get(slot);
-            let time = (required || value.is_set()).then(|| decimal::thousandths(value.text))?;
-            if time.is_none() {
+        let is_metadata = phase == Some(b'M');
+        let (start, duration) = (time(record.get(TS)), time(record.get(DUR)));
+        let needs_start = metadata_has_time || (phase.is_some() && !is_metadata);
+        for (slot, time, needed) in [(TS, start, needs_start), (DUR, duration, phase == Some(b'X'))] {
+            if time.is_none() && (needed || record.get(slot).is_set()) {
                 bad(slot, "a number of microseconds");
             }
-            time
-        };
-        let is_metadata = phase == Some(b'M');
-        let start = time(TS, metadata_has_time || (phase.is_some() && !is_metadata)).filter(|_| !is_metadata);
-        let duration = time(DUR, phase == Some(b'X')).filter(|_| phase == Some(b'X'));
+        }
+        let (start, duration) = (start.filter(|_| !is_metadata), duration.filter(|_| phase == Some(b'X')));
         Some(Event { record, array, index, phase: phase?, name: name.text, category: category.text, start, duration })
     }
 
@@ -103,10 +101,15 @@ impl<'a> Event<'a> {
     }
 
     /// The number of a `ProfilerStep#N` marker.
-    #[inline]
+    #[inline(always)]
     pub(in crate::profile) fn step(&self) -> Option<u64> {
         decimal::integer(self.name.strip_prefix(b"ProfilerStep#")?)?.try_into().ok()
     }
+}
+
+#[inline(always)]
+fn time(value: Value) -> Option<i64> {
+    if value.text.is_empty() { None } else { decimal::thousandths(value.text) }
 }
 
 #[cold]
