@@ -25,7 +25,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('-V', '-V ', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('--version', '--version', [CompletionResultType]::ParameterName, 'Print version')
-            [CompletionResult]::new('validate-profile', 'validate-profile', [CompletionResultType]::ParameterValue, 'Check Torch, Ascend and NVTX profiler traces')
+            [CompletionResult]::new('validate-profile', 'validate-profile', [CompletionResultType]::ParameterValue, 'Check profiler traces, memory captures, GMM dumps and the tables made from them')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print the completion script for a shell')
@@ -36,6 +36,9 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--kind', '--kind', [CompletionResultType]::ParameterName, 'Check only this kind, and read files that are named directly as it')
             [CompletionResult]::new('--for', '--for', [CompletionResultType]::ParameterName, 'Make errors of all that this program cannot read')
             [CompletionResult]::new('--expect-ranks', '--expect-ranks', [CompletionResultType]::ParameterName, 'Fail if a capture lacks any of these ranks: all, or a list such as 0-7,16')
+            [CompletionResult]::new('--group-list', '--group-list', [CompletionResultType]::ParameterName, 'Read GMM dumps in this form [default: inferred for each operator]')
+            [CompletionResult]::new('--require-columns', '--require-columns', [CompletionResultType]::ParameterName, 'Fail if a parsed table lacks any of these further columns')
+            [CompletionResult]::new('--export', '--export', [CompletionResultType]::ParameterName, 'If no error is found, write the inputs'' table to this .csv, .json or .jsonl file')
             [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
             [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
             [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
@@ -69,7 +72,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             break
         }
         'mlvet;help' {
-            [CompletionResult]::new('validate-profile', 'validate-profile', [CompletionResultType]::ParameterValue, 'Check Torch, Ascend and NVTX profiler traces')
+            [CompletionResult]::new('validate-profile', 'validate-profile', [CompletionResultType]::ParameterValue, 'Check profiler traces, memory captures, GMM dumps and the tables made from them')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print the completion script for a shell')

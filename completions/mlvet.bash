@@ -197,14 +197,14 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__validate__subcmd__profile)
-            opts="-j -q -v -h --kind --for --expect-ranks --jobs --strict --deny --warn --allow --format --color --quiet --verbose --help"
+            opts="-j -q -v -h --kind --for --expect-ranks --group-list --require-columns --export --jobs --strict --deny --warn --allow --format --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --kind)
-                    COMPREPLY=($(compgen -W "torch mstx nvtx" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "torch mstx nvtx ascend-memory gmm event-table gmm-table memory-table" -- "${cur}"))
                     return 0
                     ;;
                 --for)
@@ -212,6 +212,18 @@ _mlvet() {
                     return 0
                     ;;
                 --expect-ranks)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --group-list)
+                    COMPREPLY=($(compgen -W "counts cumulative" -- "${cur}"))
+                    return 0
+                    ;;
+                --require-columns)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --export)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

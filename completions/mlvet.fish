@@ -26,16 +26,25 @@ end
 
 complete -c mlvet -n "__fish_mlvet_needs_command" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_needs_command" -s V -l version -d 'Print version'
-complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "validate-profile" -d 'Check Torch, Ascend and NVTX profiler traces'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "rules" -d 'List the rules with their default levels'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "explain" -d 'Say what a rule means and why it matters'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "completions" -d 'Print the completion script for a shell'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l kind -d 'Check only this kind, and read files that are named directly as it' -r -f -a "torch\t'Chrome traces from torch.profiler (also multi_json_torch)'
 mstx\t'*_ascend_pt folders from torch_npu (also multi_json_mstx)'
-nvtx\t'JSON lines from nsys export (also multi_json_nvtx)'"
+nvtx\t'JSON lines from nsys export (also multi_json_nvtx)'
+ascend-memory\t'*_ascend_pt folders with operator_memory.csv (also ascend_memory)'
+gmm\t'*group_list.pt dumps of a grouped matmul (also gmm_data)'
+event-table\t'A parsed table of events (also summary_event)'
+gmm-table\t'A parsed table of expert loads (also gmm_summary)'
+memory-table\t'A parsed table of allocations (also memory_summary)'"
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l for -d 'Make errors of all that this program cannot read' -r -f -a "rl-insight\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l expect-ranks -d 'Fail if a capture lacks any of these ranks: all, or a list such as 0-7,16' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l group-list -d 'Read GMM dumps in this form [default: inferred for each operator]' -r -f -a "counts\t''
+cumulative\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l require-columns -d 'Fail if a parsed table lacks any of these further columns' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l export -d 'If no error is found, write the inputs\' table to this .csv, .json or .jsonl file' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
@@ -54,7 +63,7 @@ json\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand explain" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "validate-profile" -d 'Check Torch, Ascend and NVTX profiler traces'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'

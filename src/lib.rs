@@ -23,16 +23,17 @@ mod report;
 mod run;
 
 pub use profile::{
-    Consumer, ExpectedRanks, PassedOver, ProfileKind, ProfileOptions, ProfileSummary, RoleSummary, TraceSummary,
+    Consumer, DevicePeak, ExpectedRanks, GroupList, MemorySummary, OperatorLoad, OperatorMemory, PassedOver,
+    ProfileKind, ProfileOptions, ProfileSummary, RoleSummary, TableSummary, TraceSummary,
 };
 pub use report::{Class, Error, Finding, Input, Level, Place, Report, Rule, Severity, Status};
 pub use run::{Progress, RunOptions};
 
-/// Checks Torch, Ascend and NVTX traces, each to its last byte and then across ranks.
+/// Checks profiler output and the tables made from it, each file to its last byte and then across ranks.
 ///
 /// # Errors
 ///
-/// If an option is invalid, or the progress callback cancels the run.
+/// If an option is invalid, the export cannot be written, or the progress callback cancels the run.
 pub fn validate_profile(options: &ProfileOptions) -> Result<Report<ProfileSummary>, Error> {
     profile::validate(options, config::levels(&options.run)?)
 }

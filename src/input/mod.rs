@@ -1,10 +1,14 @@
 //! Bytes to values. Nothing here knows what a trace is, or which rule a fault breaks.
 
+pub(crate) mod csv;
 pub(crate) mod decimal;
 pub(crate) mod json;
 pub(crate) mod magic;
 mod relay;
 mod source;
+pub(crate) mod torch_file;
+mod window;
 
 pub(crate) use relay::Feed;
 pub(crate) use source::{Compression, Damage, Source};
+pub(crate) use window::{Position, Window};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::ProfileKind;
+use super::{DevicePeak, OperatorMemory, ProfileKind, gmm};
 
 /// A stretch of time in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -63,6 +63,24 @@ pub(super) struct Facts {
     pub(super) complete: bool,
     /// Whether it holds nothing but the profiler's own events.
     pub(super) idle: bool,
+    pub(super) detail: Detail,
+}
+
+/// The facts that only one kind has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Detail {
+    None,
+    /// The span of an Ascend trace's "Overlap Analysis" process.
+    Overlap(Span),
+    Memory {
+        rows: u64,
+        devices: Vec<DevicePeak>,
+        operators: Vec<OperatorMemory>,
+    },
+    Dump(gmm::Dump),
+    Table {
+        rows: u64,
+    },
 }
 
 impl Facts {
@@ -82,6 +100,7 @@ impl Facts {
             bytes: 0,
             complete: false,
             idle: false,
+            detail: Detail::None,
         }
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::ProfileKind;
+pub(super) use crate::run::output::folder_of as folder;
 
 pub(super) const ASCEND_OUTPUT: &str = "ASCEND_PROFILER_OUTPUT";
 
@@ -12,9 +13,17 @@ pub(super) fn of(path: &Path) -> Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }
 
-/// The folder that holds `path`, as a path that can be shown and opened.
-pub(super) fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+/// The name of `folder`, also where it is given as `.` or `..`.
+pub(super) fn of_real(folder: &Path) -> String {
+    match folder.file_name() {
+        Some(_) => of(folder).into_owned(),
+        None => of(&folder.canonicalize().unwrap_or_default()).into_owned(),
+    }
+}
+
+/// The name of the folder that holds `path`.
+pub(super) fn of_folder_above(path: &Path) -> String {
+    if path.file_name().is_some() { of_real(folder(path)) } else { of_real(&path.join("..")) }
 }
 
 /// What a name claims.
@@ -31,6 +40,8 @@ pub(super) fn claim(name: &str) -> Option<Claim> {
     let (stem, extension) = packed.unwrap_or(&name).rsplit_once('.')?;
     let words: Vec<_> = stem.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
     let (kind, firm) = match extension {
+        "csv" if stem == "operator_memory" => (ProfileKind::AscendMemory, true),
+        "pt" if stem.ends_with("group_list") && packed.is_none() => (ProfileKind::Gmm, true),
         "jsonl" | "json" if stem.starts_with("worker_process_") => (ProfileKind::Nvtx, extension == "jsonl"),
         "jsonl" if words.iter().any(|word| ["nvtx", "nsys"].contains(word)) => (ProfileKind::Nvtx, false),
         "json" if stem.starts_with("trace_view") => (ProfileKind::Mstx, true),

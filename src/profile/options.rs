@@ -21,6 +21,12 @@ pub struct ProfileOptions {
     pub consumer: Option<Consumer>,
     /// The ranks that every capture must have.
     pub expect_ranks: Option<ExpectedRanks>,
+    /// The form of GMM dumps that hold no pairs. By default it is inferred for each operator.
+    pub group_list: Option<GroupList>,
+    /// Columns that parsed tables must have, beyond those of their kind; at most 25.
+    pub require_columns: Vec<String>,
+    /// A `.csv`, `.json` or `.jsonl` file to write the inputs' table to, if no error is found.
+    pub export: Option<PathBuf>,
     /// Threads, levels and progress.
     pub run: RunOptions,
 }
@@ -29,7 +35,16 @@ impl ProfileOptions {
     /// The default options for `paths`.
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         let paths = paths.into_iter().map(Into::into).collect();
-        ProfileOptions { paths, kind: None, consumer: None, expect_ranks: None, run: RunOptions::default() }
+        ProfileOptions {
+            paths,
+            kind: None,
+            consumer: None,
+            expect_ranks: None,
+            group_list: None,
+            require_columns: Vec::new(),
+            export: None,
+            run: RunOptions::default(),
+        }
     }
 }
 
@@ -44,6 +59,16 @@ pub enum ProfileKind {
     Mstx,
     /// JSON lines from `nsys export`.
     Nvtx,
+    /// An `*_ascend_pt` folder with `operator_memory.csv`, or that file.
+    AscendMemory,
+    /// Dumps of a grouped matmul's `group_list`.
+    Gmm,
+    /// A parsed table of events.
+    EventTable,
+    /// A parsed table of expert loads.
+    GmmTable,
+    /// A parsed table of allocations.
+    MemoryTable,
 }
 
 impl ProfileKind {
@@ -53,8 +78,27 @@ impl ProfileKind {
             ProfileKind::Torch => "torch",
             ProfileKind::Mstx => "mstx",
             ProfileKind::Nvtx => "nvtx",
+            ProfileKind::AscendMemory => "ascend-memory",
+            ProfileKind::Gmm => "gmm",
+            ProfileKind::EventTable => "event-table",
+            ProfileKind::GmmTable => "gmm-table",
+            ProfileKind::MemoryTable => "memory-table",
         }
     }
+}
+
+/// What the values of a `group_list` stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum GroupList {
+    /// The tokens of each expert: `group_list_type` 1.
+    Counts,
+    /// Running totals of those: `group_list_type` 0.
+    Cumulative,
+    /// Rows of an expert's index and its count: `group_list_type` 2. A tensor's shape tells this
+    /// form, so it cannot be chosen.
+    Pairs,
 }
 
 /// A program that needs more of a trace than that it is sound.

@@ -15,7 +15,8 @@ rules! {
     LAYOUT = "rl-insight/layout", Note, Profile,
     what: "The folders are not laid out as rl-insight expects. It takes one folder ROOT and reads \
            `ROOT/ROLE/*.json.gz`, `ROOT/ROLE/*_ascend_pt` or `ROOT/worker_process_*.*.jsonl`. In a Torch tree every \
-           subfolder must hold a trace, and whatever matches the pattern must be one.",
+           subfolder must hold a trace, and whatever matches the pattern must be one. \
+           Memory captures may lie at any depth, and GMM dumps under `step_N/ROLE/rankN/dump_tensor_data`.",
     why: "rl-insight rejects the tree, or leaves traces out of its check.";
 
     FILE_NAME = "rl-insight/file-name", Note, Profile,
@@ -34,7 +35,8 @@ rules! {
 
     FORM = "rl-insight/form", Note, Profile,
     what: "A file is sound, but in a form that rl-insight cannot read. Examples are a bare array of Torch events, a \
-           text `pid` in the first event, and `profiler_info_*.json` without versions.",
+           text `pid` in the first event, `profiler_info_*.json` without versions, a CSV that a spreadsheet \
+           saved, and a `group_list` of running totals.",
     why: "rl-insight rejects the file or raises on it.";
 
     OVERLAP = "rl-insight/overlap-analysis", Note, Profile,
@@ -57,20 +59,32 @@ struct Pattern {
     matches: fn(&str) -> bool,
 }
 
-fn pattern(kind: ProfileKind) -> Pattern {
+const TORCH: Pattern = Pattern { text: "ROLE/*.json.gz", depth: 2, matches: |name| name.ends_with(".json.gz") };
+const MSTX: Pattern = Pattern { text: "ROLE/*_ascend_pt", depth: 2, matches: |name| name.ends_with("_ascend_pt") };
+const NVTX_LINES: Pattern = Pattern {
+    text: "worker_process_*.*.jsonl",
+    depth: 1,
+    matches: |name| {
+        let middle = name.strip_prefix("worker_process_").and_then(|rest| rest.strip_suffix(".jsonl"));
+        middle.is_some_and(|middle| middle.contains('.'))
+    },
+};
+const MEMORY: Pattern = Pattern { text: "**/*_ascend_pt", depth: ANY_DEPTH, ..MSTX };
+const GMM: Pattern =
+    Pattern { text: "**/*group_list.pt", depth: ANY_DEPTH, matches: |name| name.ends_with("group_list.pt") };
+
+/// As Python's `rglob` searches: at least one step down, and not through a link.
+const ANY_DEPTH: usize = usize::MAX;
+
+/// Parsed tables have no pattern, since rl-insight is handed them in memory.
+fn pattern(kind: ProfileKind) -> Option<Pattern> {
     match kind {
-        ProfileKind::Torch => Pattern { text: "ROLE/*.json.gz", depth: 2, matches: |name| name.ends_with(".json.gz") },
-        ProfileKind::Mstx => {
-            Pattern { text: "ROLE/*_ascend_pt", depth: 2, matches: |name| name.ends_with("_ascend_pt") }
-        }
-        ProfileKind::Nvtx => Pattern {
-            text: "worker_process_*.*.jsonl",
-            depth: 1,
-            matches: |name| {
-                let middle = name.strip_prefix("worker_process_").and_then(|rest| rest.strip_suffix(".jsonl"));
-                middle.is_some_and(|middle| middle.contains('.'))
-            },
-        },
+        ProfileKind::Torch => Some(TORCH),
+        ProfileKind::Mstx => Some(MSTX),
+        ProfileKind::Nvtx => Some(NVTX_LINES),
+        ProfileKind::AscendMemory => Some(MEMORY),
+        ProfileKind::Gmm => Some(GMM),
+        ProfileKind::EventTable | ProfileKind::GmmTable | ProfileKind::MemoryTable => None,
     }
 }
 
@@ -80,10 +94,10 @@ pub(super) fn check_file(path: &Path, kind: ProfileKind, encoding: Encoding, tal
     let name = names::of(path);
     let wanted = match kind {
         _ if path == Path::new(STDIN) => return,
-        ProfileKind::Torch if !(pattern(kind).matches)(&name) => "`*.json.gz`",
+        ProfileKind::Torch if !(TORCH.matches)(&name) => "`*.json.gz`",
         ProfileKind::Torch if name.contains("async_llm") => "without `async_llm`",
         ProfileKind::Mstx if name != "trace_view.json" => "`trace_view.json`",
-        ProfileKind::Nvtx if !(pattern(kind).matches)(&name) || name.matches('.').count() != 2 => {
+        ProfileKind::Nvtx if !(NVTX_LINES.matches)(&name) || name.matches('.').count() != 2 => {
             "`worker_process_PID.N.jsonl`, with exactly two dots"
         }
         _ => return,
@@ -111,36 +125,44 @@ pub(super) fn check_encoding(kind: ProfileKind, encoding: Encoding, tally: &mut 
 
 /// Checks where the `units` of one argument lie.
 pub(super) fn check_layout(units: &[Unit]) -> Vec<Finding> {
-    let mut misplaced: BTreeMap<(&Path, ProfileKind), u64> = BTreeMap::new();
-    let mut placed: BTreeMap<(&Path, ProfileKind), HashSet<&Path>> = BTreeMap::new();
+    let mut misplaced: BTreeMap<(&Path, ProfileKind, &str), u64> = BTreeMap::new();
+    let mut roots: BTreeMap<(&Path, ProfileKind), Pattern> = BTreeMap::new();
     let mut findings = Vec::new();
     for unit in units {
-        let (kind, fits) = match unit.shape {
-            Shape::Stream => {
-                let finding = LAYOUT.finding("rl-insight reads a folder, not a stream", "check the folder instead.");
-                findings.push(finding.in_file(&unit.path));
-                continue;
-            }
-            Shape::File(kind) => (kind, kind != ProfileKind::Mstx),
-            Shape::AscendFolder => (ProfileKind::Mstx, (pattern(ProfileKind::Mstx).matches)(&names::of(&unit.path))),
+        let Some(kind) = unit.shape.kind() else {
+            let finding = LAYOUT.finding("rl-insight reads a folder, not a stream", "check the folder instead.");
+            findings.push(finding.in_file(&unit.path));
+            continue;
+        };
+        let Some(pattern) = pattern(kind) else { continue };
+        let name_fits = match unit.shape {
+            // The scan reports the names of these.
+            Shape::File(ProfileKind::Torch | ProfileKind::Nvtx) => true,
+            Shape::File(ProfileKind::Mstx | ProfileKind::AscendMemory) => false,
+            _ => (pattern.matches)(&names::of(&unit.path)),
         };
         match unit.path.ancestors().nth(unit.depth) {
-            Some(root) if fits && unit.depth == pattern(kind).depth => {
-                placed.entry((root, kind)).or_default().insert(&unit.path);
-            }
-            _ if unit.depth == 0 => *misplaced.entry((&unit.path, kind)).or_default() += 1,
-            _ => *misplaced.entry((names::folder(&unit.path), kind)).or_default() += 1,
+            _ if name_fits && pattern.depth == ANY_DEPTH && unit.depth > 0 && !unit.behind_link => {}
+            Some(root) if name_fits && unit.depth == pattern.depth => _ = roots.insert((root, kind), pattern),
+            _ if unit.depth == 0 => *misplaced.entry((&unit.path, kind, pattern.text)).or_default() += 1,
+            _ => *misplaced.entry((names::folder(&unit.path), kind, pattern.text)).or_default() += 1,
         }
     }
-    for ((path, kind), count) in misplaced {
+    for ((path, kind, pattern), count) in misplaced {
         let finding = LAYOUT.finding(
-            format!("rl-insight looks for {} traces only at `ROOT/{}`", kind.name(), pattern(kind).text),
-            "lay the traces out that way, and check ROOT itself.",
+            format!("rl-insight looks for {} input only at `ROOT/{pattern}`", kind.name()),
+            "lay it out that way, in real folders rather than links, and check ROOT itself.",
         );
         findings.push(finding.in_file(path).times(count));
     }
-    for ((root, kind), traces) in placed {
-        check_strays(root, kind, &traces, &mut findings);
+    for ((root, kind), pattern) in roots {
+        // A capture with memory has a timeline too.
+        let serves = |unit: &&Unit| {
+            unit.shape.kind() == Some(kind)
+                || (kind == ProfileKind::Mstx && matches!(unit.shape, Shape::AscendFolder(_)))
+        };
+        let traces = units.iter().filter(serves).map(|unit| unit.path.as_path()).collect();
+        check_strays(root, kind, &pattern, &traces, &mut findings);
     }
     findings
 }
@@ -148,11 +170,16 @@ pub(super) fn check_layout(units: &[Unit]) -> Vec<Finding> {
 /// Finds what rl-insight would stumble over under `root`, beside the `traces` that are in place.
 ///
 /// This lists the folders afresh, because rl-insight also sees the second path to a file.
-fn check_strays(root: &Path, kind: ProfileKind, traces: &HashSet<&Path>, findings: &mut Vec<Finding>) {
+fn check_strays(
+    root: &Path,
+    kind: ProfileKind,
+    pattern: &Pattern,
+    traces: &HashSet<&Path>,
+    findings: &mut Vec<Finding>,
+) {
     let list = |folder: &Path| -> Vec<PathBuf> {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
     };
-    let pattern = pattern(kind);
     let folders = match pattern.depth {
         1 => vec![root.to_owned()],
         _ => list(root).into_iter().filter(|path| path.is_dir()).collect(),

@@ -1,46 +1,63 @@
-//! Reads one unit, and returns its findings and facts.
+//! Reads one unit, and returns its findings, its facts and its rows for the export.
 
 use std::path::Path;
 
 use super::discover::sniff::{self, Content};
 use super::discover::{Shape, Unit};
+use super::export::{Export, Rows};
 use super::facts::Facts;
 use super::text::Reading;
-use super::{ProfileKind, ascend, nvtx, torch};
+use super::{ProfileKind, ascend, gmm, nvtx, table, torch};
+use crate::input::Source;
 use crate::report::{Finding, Tally};
 
-pub(super) struct Scan {
+pub(super) struct Scan<'a> {
     pub(super) findings: Vec<Finding>,
     pub(super) facts: Facts,
+    pub(super) rows: Rows<'a>,
 }
 
-/// `forced` is the kind to read a stream as.
-pub(super) fn scan(unit: &Unit, forced: Option<ProfileKind>, reading: Reading) -> Scan {
-    let kind = match unit.shape {
-        Shape::File(kind) => Some(kind),
-        Shape::Stream => forced,
-        Shape::AscendFolder => Some(ProfileKind::Mstx),
-    };
-    let mut facts = Facts { bytes: unit.size, ..Facts::new(&unit.path, kind.unwrap_or(ProfileKind::Torch)) };
+pub(super) fn scan<'a>(unit: &Unit, reading: Reading, export: Option<&'a Export<'a>>) -> Scan<'a> {
+    let path = &unit.path;
+    let known = unit.shape.kind().or(reading.options.kind);
+    let mut stream = known.is_none().then(|| reading.open(path));
+    let kind = known.unwrap_or_else(|| match stream.as_mut().and_then(|it| it.as_mut().ok()).map(sniff::head) {
+        Some(Content::Known(kind) | Content::Like(kind)) => kind,
+        _ => ProfileKind::Torch,
+    });
+
+    let mut facts = Facts { bytes: unit.size, ..Facts::new(path, kind) };
+    let mut rows = Rows::new(export.filter(|export| export.is_for(kind)));
     let mut findings = match unit.shape {
-        Shape::AscendFolder => ascend::scan(&unit.path, reading, &mut facts),
-        Shape::File(_) | Shape::Stream => placed(&unit.path, file(&unit.path, kind.is_none(), reading, &mut facts)),
+        Shape::AscendFolder(_) => ascend::scan(path, reading, &mut facts, &mut rows),
+        _ => {
+            let open = || stream.unwrap_or_else(|| reading.open(path));
+            placed(path, file(path, open, reading, &mut facts, &mut rows))
+        }
     };
     for finding in &mut findings {
         finding.rank = facts.rank;
     }
-    Scan { findings, facts }
+    rows.park();
+    Scan { findings, facts, rows }
 }
 
-fn file(path: &Path, tell_kind: bool, reading: Reading, facts: &mut Facts) -> Result<Tally, Box<Finding>> {
-    let mut source = reading.open(path)?;
-    if tell_kind && let Content::Trace(kind) = sniff::head(&mut source) {
-        facts.kind = kind;
-    }
+fn file<'a>(
+    path: &Path,
+    open: impl FnOnce() -> Result<Source<'a>, Box<Finding>>,
+    reading: Reading,
+    facts: &mut Facts,
+    rows: &mut Rows,
+) -> Result<Tally, Box<Finding>> {
     match facts.kind {
-        ProfileKind::Torch => torch::scan(path, source, reading, facts),
-        ProfileKind::Mstx => ascend::trace_view::scan(path, source, reading, facts),
-        ProfileKind::Nvtx => nvtx::scan(path, source, reading, facts),
+        ProfileKind::Torch => torch::scan(path, open()?, reading, facts),
+        ProfileKind::Mstx => ascend::trace_view::scan(path, open()?, reading, facts),
+        ProfileKind::Nvtx => nvtx::scan(path, open()?, reading, facts, rows),
+        ProfileKind::AscendMemory => ascend::memory::scan(path, open()?, reading, facts, rows),
+        ProfileKind::Gmm => gmm::scan(path, reading, facts, rows),
+        ProfileKind::EventTable | ProfileKind::GmmTable | ProfileKind::MemoryTable => {
+            table::parsed::scan(path, open()?, reading, facts)
+        }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::across::{Capture, Role};
-use super::facts::Facts;
-use super::{ProfileKind, names};
+use super::facts::{Detail, Facts};
+use super::{GroupList, ProfileKind, names};
 use crate::report::words::merged;
 
 /// The summary of [`validate_profile`](crate::validate_profile).
@@ -15,6 +15,15 @@ use crate::report::words::merged;
 pub struct ProfileSummary {
     /// The traces, by role.
     pub roles: Vec<RoleSummary>,
+    /// The memory of each Ascend capture that has any, by path.
+    pub memory: Vec<MemorySummary>,
+    /// The expert loads in GMM dumps, by role and operator.
+    pub gmm: Vec<OperatorLoad>,
+    /// The parsed tables, by path.
+    pub tables: Vec<TableSummary>,
+    /// The export, if one was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub export: Option<TableSummary>,
     /// The files that were seen and not checked.
     pub passed_over: Vec<PassedOver>,
 }
@@ -67,6 +76,97 @@ pub struct TraceSummary {
     pub bytes: u64,
 }
 
+/// One `operator_memory.csv`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct MemorySummary {
+    /// The capture, or the file if it lies in none.
+    pub path: String,
+    /// The role that the capture names, or else its folder's name.
+    pub role: String,
+    /// The rank that the capture records.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rank: Option<u64>,
+    /// The number of rows.
+    pub rows: u64,
+    /// The peaks of each device.
+    pub devices: Vec<DevicePeak>,
+    /// The ten operators that made the largest allocations, the largest first.
+    pub largest_operators: Vec<OperatorMemory>,
+}
+
+/// The most memory that one device had in use, in the file's megabytes of 2^20 bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DevicePeak {
+    /// Such as `NPU:0`.
+    pub device: String,
+    /// The most that tensors took.
+    pub peak_allocated_mb: f64,
+    /// The most that the allocator held.
+    pub peak_reserved_mb: f64,
+}
+
+/// The allocations of one operator, in the file's kilobytes of 1,024 bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OperatorMemory {
+    /// The operator, or `(unnamed)`.
+    pub name: String,
+    /// The largest.
+    pub largest_kb: f64,
+    /// Their sum.
+    pub total_kb: f64,
+    /// Their number.
+    pub allocations: u64,
+}
+
+/// How one operator of one role spread its tokens over the experts.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct OperatorLoad {
+    /// The name of its files, less `.kwargs.group_list.pt`.
+    pub name: String,
+    /// The folder below the step's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
+    /// How its values were read.
+    pub form: GroupList,
+    /// Whether that was told from the values, as against chosen.
+    pub form_inferred: bool,
+    /// The number of sound dumps.
+    pub files: u64,
+    /// Their ranks, ascending.
+    pub ranks: Vec<u64>,
+    /// Their steps, as ascending pairs of first and last.
+    pub steps: Vec<(u64, u64)>,
+    /// The number of experts in a dump.
+    pub experts: u64,
+    /// The greatest load over the mean load, averaged over the dumps that have tokens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_imbalance: Option<f64>,
+    /// The same in the dump where it is highest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worst_imbalance: Option<f64>,
+    /// That dump.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worst_path: Option<String>,
+    /// The most experts with no token in any one dump.
+    pub idle_experts: u64,
+}
+
+/// A parsed table that was checked or written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct TableSummary {
+    /// The file.
+    pub path: String,
+    /// Which table it is.
+    pub kind: ProfileKind,
+    /// The number of rows.
+    pub rows: u64,
+}
+
 /// A file that was not checked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -91,6 +191,21 @@ impl RoleSummary {
             captures: captures.len() as u64,
             duration_ns: captures.iter().map(Capture::length).fold(0, i64::saturating_add),
             traces: role.traces.iter().map(|trace| TraceSummary::new(trace)).collect(),
+        }
+    }
+}
+
+impl ProfileSummary {
+    /// Adds what `facts` say of memory or of a table.
+    pub(super) fn add_detail(&mut self, facts: Facts) {
+        let Facts { path, kind, role, rank, detail, .. } = facts;
+        match detail {
+            Detail::Memory { rows, devices, operators } => {
+                let role = role.unwrap_or_else(|| names::of_folder_above(path.as_ref()));
+                self.memory.push(MemorySummary { path, role, rank, rows, devices, largest_operators: operators });
+            }
+            Detail::Table { rows } => self.tables.push(TableSummary { path, kind, rows }),
+            Detail::None | Detail::Overlap(_) | Detail::Dump(_) => {}
         }
     }
 }

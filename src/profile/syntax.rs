@@ -1,6 +1,8 @@
 //! Says why text is not JSON in terms of what probably wrote it.
 
-use crate::input::json::{Fault, Kind, MAX_DEPTH, MAX_NUMBER, Problem, Value, Window};
+use super::text::TRUNCATED;
+use crate::input::Window;
+use crate::input::json::{Fault, Kind, MAX_DEPTH, MAX_NUMBER, Problem, Value};
 use crate::report::words::quoted;
 use crate::report::{Place, Rule, Tally, rules};
 
@@ -104,6 +106,15 @@ pub(super) fn report(
         };
         (format!("{cause}{detail}, near `{}`", excerpt(window)), fix)
     });
+}
+
+/// Counts any fault in a table or a small document.
+pub(super) fn report_in_data(tally: &mut Tally, fault: Fault, window: &mut Window) {
+    if fault.problem != Problem::Ended {
+        return report(tally, fault, window, Region::Other, || None);
+    }
+    let fix = "the writer was stopped or the copy is incomplete. Copy or write the file again.";
+    tally.push(TRUNCATED.finding("the file ends before its last closing bracket", fix).at(fault.at.into()));
 }
 
 fn explain(problem: Problem, region: Region) -> (&'static Rule, &'static str, &'static str) {

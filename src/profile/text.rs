@@ -1,16 +1,17 @@
-//! Opens one JSON file, reads it to its last byte, and reports faults of the file as a whole.
+//! Opens one text file, reads it to its last byte, and reports faults of the file as a whole.
 
 use std::path::Path;
 
-use crate::input::json::{Layout, Scanner, Window};
+use super::ProfileOptions;
+use crate::input::json::{Layout, Scanner};
 use crate::input::magic::Foreign;
-use crate::input::{Compression, Damage, Source};
+use crate::input::{Compression, Damage, Feed, Source, Window};
 use crate::report::{Finding, Tally, rules};
 use crate::run::{Meter, walk};
 
 rules! {
     TRUNCATED = "trace/truncated", Error, Profile,
-    what: "The file ends before its JSON or its compressed stream does.",
+    what: "The file ends before its JSON, its last row or its compressed stream does.",
     why: "Strict readers refuse the whole file. Lenient viewers show the part that is there, as if the rank had \
           stopped working.";
 
@@ -25,7 +26,7 @@ rules! {
     why: "Two writers shared the path, or a short trace was written over a longer one. Python refuses the file.";
 
     EMPTY = "trace/empty", Error, Profile,
-    what: "A file that is named like a trace holds nothing.",
+    what: "A trace or table holds nothing at all.",
     why: "The writer created it and was stopped, or the disk was full.";
 
     WRONG_FORMAT = "trace/wrong-format", Error, Profile,
@@ -40,6 +41,7 @@ pub(super) const TRUNCATED_FIX: &str = "the writer was stopped or the copy is in
 /// What a scan needs from the run that it is part of.
 #[derive(Clone, Copy)]
 pub(super) struct Reading<'a> {
+    pub(super) options: &'a ProfileOptions,
     pub(super) meter: &'a Meter<'a>,
     /// Whether to decompress on a second thread.
     pub(super) beside: bool,
@@ -67,7 +69,7 @@ impl<'a> Reading<'a> {
         Ok(Source::new(self.meter.watch(file)))
     }
 
-    /// Runs `parse` on the text of `source`. An error is all that can be said about the file.
+    /// Runs `parse` on the JSON text of `source`. An error is all that can be said about the file.
     pub(super) fn parse<T>(
         self,
         path: &Path,
@@ -75,17 +77,24 @@ impl<'a> Reading<'a> {
         layout: Layout,
         parse: impl FnOnce(&mut Scanner, &mut Tally) -> T,
     ) -> Result<Parsed<T>, Box<Finding>> {
-        if let Some(foreign) = Foreign::of(source.peek(512)) {
-            return Err(WRONG_FORMAT
-                .finding(format!("the file is {}, not JSON", foreign.name()), foreign.fix())
-                .into());
-        }
+        refuse_foreign(&mut source, "JSON")?;
+        self.read(path, source, |text: &mut dyn Feed, tally: &mut Tally| {
+            let mut scanner = Scanner::new(Window::new(text), layout);
+            (scanner.window.skip_bom(), scanner.next_line().then(|| parse(&mut scanner, tally)))
+        })
+    }
+
+    /// As [`parse`](Self::parse), for any text. `read` says whether it met a byte order mark, and
+    /// gives no value if the text is blank.
+    pub(super) fn read<T>(
+        self,
+        path: &Path,
+        source: Source,
+        read: impl FnOnce(&mut dyn Feed, &mut Tally) -> (bool, Option<T>),
+    ) -> Result<Parsed<T>, Box<Finding>> {
         let compression = source.compression();
         let mut tally = Tally::default();
-        let ((bom, value), damage) = source.consume(self.beside, |text| {
-            let mut scanner = Scanner::new(Window::new(text), layout);
-            (scanner.skip_bom(), scanner.next_line().then(|| parse(&mut scanner, &mut tally)))
-        });
+        let ((bom, value), damage) = source.consume(self.beside, |text| read(text, &mut tally));
 
         let cut = matches!(damage, Some(Damage::Cut { .. }));
         let fatal = value.is_none() || matches!(damage, Some(Damage::Corrupt { .. } | Damage::Unreadable(_)));
@@ -101,6 +110,12 @@ impl<'a> Reading<'a> {
         let value = value.ok_or_else(|| EMPTY.finding("the file is empty", fix))?;
         Ok(Parsed { value, tally, encoding: Encoding { compression, bom }, cut })
     }
+}
+
+/// Fails if `source` is in a well-known format other than the `expected` one.
+pub(super) fn refuse_foreign(source: &mut Source, expected: &str) -> Result<(), Box<Finding>> {
+    let Some(foreign) = Foreign::of(source.peek(512)) else { return Ok(()) };
+    Err(WRONG_FORMAT.finding(format!("the file is {}, not {expected}", foreign.name()), foreign.fix()).into())
 }
 
 fn damage_finding(path: &Path, compression: Compression, damage: Damage) -> Finding {

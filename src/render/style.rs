@@ -7,6 +7,11 @@ use clap::ColorChoice;
 use comfy_table::{CellAlignment, Table, presets};
 use textwrap::{Options, WordSeparator, WordSplitter};
 
+use crate::words::number;
+
+/// More rows than this are shown only with `--verbose`.
+const MAX_ROWS: usize = 40;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Detail {
     Quiet,
@@ -49,14 +54,24 @@ impl Style {
         writeln!(out, "{}", textwrap::fill(text, how))
     }
 
-    /// Writes a table whose columns from `first_number` on are aligned right.
-    pub(super) fn table(
+    /// Whether a table of this many `rows` is cut short.
+    pub(super) fn cuts(self, rows: usize) -> bool {
+        rows > MAX_ROWS && self.detail != Detail::Verbose
+    }
+
+    /// Writes a table and a blank line, if there are rows. Columns from `first_number` on are
+    /// aligned right.
+    pub(super) fn section(
         self,
         out: &mut dyn Write,
         header: &[&str],
         first_number: usize,
-        rows: impl IntoIterator<Item = Vec<String>>,
+        mut rows: Vec<Vec<String>>,
     ) -> io::Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let hidden = if self.cuts(rows.len()) { rows.split_off(MAX_ROWS).len() } else { 0 };
         let mut table = Table::new();
         table.load_style(presets::NOTHING).set_header(header);
         table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| escape(&cell))));
@@ -67,7 +82,10 @@ impl Style {
         for (index, line) in table.lines().enumerate() {
             writeln!(out, "{}", if index == 0 { self.bold(line.trim_end()) } else { line.trim_end().to_owned() })?;
         }
-        Ok(())
+        if hidden > 0 {
+            writeln!(out, "and {} more (--verbose lists them)", number(hidden as u64))?;
+        }
+        writeln!(out)
     }
 }
 

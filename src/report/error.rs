@@ -16,6 +16,15 @@ pub enum Error {
     /// An option has a value that cannot be used.
     #[error("{0}")]
     InvalidOption(String),
+    /// A file that was asked for could not be written. Whatever had its name is unchanged.
+    #[error("cannot write `{}`", path.display())]
+    #[non_exhaustive]
+    Output {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
     /// The progress callback asked to stop.
     #[error("cancelled")]
     Cancelled,

@@ -36,21 +36,31 @@ impl Levels {
         self.raised.push(prefix);
     }
 
-    pub(super) fn apply(&self, mut finding: Finding) -> Option<Finding> {
+    /// Whether any of `findings` will be an error.
+    pub(crate) fn fail(&self, findings: &[Finding]) -> bool {
+        findings.iter().any(|finding| self.severity(finding) == Some(Severity::Error))
+    }
+
+    pub(super) fn apply(&self, finding: Finding) -> Option<Finding> {
+        Some(Finding { severity: self.severity(&finding)?, ..finding })
+    }
+
+    fn severity(&self, finding: &Finding) -> Option<Severity> {
+        let mut severity = finding.severity;
         if self.raised.iter().any(|prefix| finding.rule.starts_with(prefix)) {
-            finding.severity = Severity::Error;
+            severity = Severity::Error;
         }
         // Of prefixes that are equally long, `max_by_key` takes the last.
         let matching = self.chosen.iter().filter(|(prefix, _)| finding.rule.starts_with(prefix.as_str()));
         match matching.max_by_key(|(prefix, _)| prefix.len()) {
-            Some((_, Level::Deny)) => finding.severity = Severity::Error,
-            Some((_, Level::Warn)) => finding.severity = Severity::Warning,
+            Some((_, Level::Deny)) => severity = Severity::Error,
+            Some((_, Level::Warn)) => severity = Severity::Warning,
             Some((_, Level::Allow)) => return None,
             None => {}
         }
-        if self.strict && finding.severity == Severity::Warning {
-            finding.severity = Severity::Error;
+        if self.strict && severity == Severity::Warning {
+            severity = Severity::Error;
         }
-        Some(finding)
+        Some(severity)
     }
 }

@@ -1,6 +1,7 @@
 //! What every check needs to run: its settings, its files, threads and a progress count.
 
 mod meter;
+pub(crate) mod output;
 pub(crate) mod threads;
 pub(crate) mod walk;
 

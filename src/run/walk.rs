@@ -40,6 +40,8 @@ pub(crate) struct Entry {
     pub(crate) what: What,
     /// The number of steps below the argument, or below the match of a pattern.
     pub(crate) depth: usize,
+    /// Whether one of those steps, the last aside, is a link.
+    pub(crate) behind_link: bool,
 }
 
 /// What one argument led to, by path.
@@ -90,7 +92,8 @@ impl Tree {
             return;
         }
         let enter = matches!(what, What::Folder) && !is_leaf(&start);
-        self.entries.push(Entry { path: start.clone(), what, depth });
+        self.entries.push(Entry { path: start.clone(), what, depth, behind_link: false });
+        let behind_link = depth > 0;
         if !enter {
             return;
         }
@@ -103,7 +106,7 @@ impl Tree {
                     let (path, depth) = (error.path().unwrap_or(&start).to_owned(), depth + error.depth());
                     // Only a loop has no error of the system's, and links are not followed here.
                     let error = error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
-                    self.entries.push(Entry { path, what: What::Failed(error), depth });
+                    self.entries.push(Entry { path, what: What::Failed(error), depth, behind_link });
                     continue;
                 }
             };
@@ -118,7 +121,7 @@ impl Tree {
             }
             self.has_repeats |= !is_new;
             if is_new {
-                self.entries.push(Entry { what: What::of(fs::metadata(&path)), path, depth });
+                self.entries.push(Entry { what: What::of(fs::metadata(&path)), path, depth, behind_link });
             }
         }
     }

@@ -1,6 +1,6 @@
 //! A streaming JSON validator that picks a few named fields out of each record.
 //!
-//! Two readers share one [`window`] on the stream:
+//! Two readers share one [`Window`] on the stream:
 //!
 //! - [`scanner`] is the authority. It reads any JSON across any number of refills, and says
 //!   exactly where and why the text is not JSON.
@@ -23,13 +23,13 @@ mod scanner;
 mod tests;
 mod token;
 mod vector;
-mod window;
 
 pub(crate) use fast::FastReader;
 pub(crate) use fault::{Fault, Problem};
 pub(crate) use record::{Fields, Kind, Record, Value};
 pub(crate) use scanner::Scanner;
-pub(crate) use window::{Position, Window};
+
+use super::{Position, Window};
 
 /// The deepest nesting that is read. Python's reader gives up near 1,000.
 pub(crate) const MAX_DEPTH: usize = 512;

@@ -28,13 +28,6 @@ impl<'a> Scanner<'a> {
         Scanner { window, layout, kept: Vec::new(), slots: Slots::default() }
     }
 
-    /// Passes over a UTF-8 byte order mark, and says whether there was one.
-    pub(crate) fn skip_bom(&mut self) -> bool {
-        let present = self.window.want(3).starts_with("\u{feff}".as_bytes());
-        self.window.advance(if present { 3 } else { 0 });
-        present
-    }
-
     /// Passes over white space and returns the next byte, unread.
     #[inline]
     pub(crate) fn peek(&mut self) -> Option<u8> {

@@ -49,7 +49,7 @@ rules! {
 
 /// Groups `facts` into roles and captures, and adds what is wrong with them to `findings`.
 pub(super) fn check<'a>(
-    facts: &'a [Facts],
+    facts: impl IntoIterator<Item = &'a Facts>,
     expected: Option<&ExpectedRanks>,
     findings: &mut Vec<Finding>,
 ) -> Vec<(Role<'a>, Vec<Capture<'a>>)> {

@@ -37,7 +37,7 @@ const PLACES: [&str; 16] = [
 /// Words that tell of separate captures or jobs, even where each folder has other ranks.
 const OCCASIONS: [&str; 8] = ["step", "iter", "epoch", "run", "job", "exp", "attempt", "replica"];
 
-pub(super) fn group(facts: &[Facts]) -> Vec<Role<'_>> {
+pub(super) fn group<'a>(facts: impl IntoIterator<Item = &'a Facts>) -> Vec<Role<'a>> {
     let mut by_folder: BTreeMap<&Path, Vec<&Facts>> = BTreeMap::new();
     for trace in facts {
         by_folder.entry(own_folder(trace)).or_default().push(trace);

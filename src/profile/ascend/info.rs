@@ -6,9 +6,9 @@ use std::path::Path;
 use serde_json::{Map, Value as Json};
 
 use crate::input::Source;
-use crate::input::json::{Fault, Fields, Kind, Layout, Problem, Record, Scanner};
+use crate::input::json::{Fields, Kind, Layout, Record, Scanner};
 use crate::profile::facts::Facts;
-use crate::profile::text::{Reading, TRAILING, TRUNCATED, TRUNCATED_FIX};
+use crate::profile::text::{Reading, TRAILING};
 use crate::profile::{ProfileKind, names, rl_insight, syntax};
 use crate::report::{Finding, Place, Tally, rules};
 
@@ -37,8 +37,11 @@ pub(super) fn scan(path: &Path, reading: Reading, facts: &mut Facts) -> Result<T
     let earlier_rank = facts.rank;
     facts.rank = earlier_rank.or(named_rank);
 
-    let read = |scanner: &mut Scanner, tally: &mut Tally| object(scanner, tally, &INFO, check_keys).flatten();
-    let parsed = reading.parse(path, reading.open(path)?, Layout::Document, read)?;
+    let read = |scanner: &mut Scanner, tally: &mut Tally| {
+        object(scanner, tally, &INFO, |record, tally| check_keys(record, facts.kind, reading.options.kind, tally))
+            .flatten()
+    };
+    let parsed = reading.parse(path, super::open(path, reading)?, Layout::Document, read)?;
     let (rank, mut tally) = (parsed.value, parsed.tally);
     let fix = "the file was renamed or copied from another capture. Restore its name, or remove it.";
     if let Some((named, rank)) = named_rank.zip(rank).filter(|(named, rank)| named != rank) {
@@ -58,17 +61,20 @@ pub(super) fn scan(path: &Path, reading: Reading, facts: &mut Facts) -> Result<T
     Ok(tally)
 }
 
-/// Returns the rank.
-fn check_keys(record: &Record, tally: &mut Tally) -> Option<u64> {
+/// Returns the rank. The memory analysis needs nothing else, so a capture of that `kind` may lack
+/// the other keys; unless the kind is `forced`, the timeline analysis may still read it.
+fn check_keys(record: &Record, kind: ProfileKind, forced: Option<ProfileKind>, tally: &mut Tally) -> Option<u64> {
     for (slot, &key) in INFO.top.iter().enumerate() {
         let value = record.get(slot);
         let place = || Place::default().pointer(key);
         let message = || format!("`{key}` is missing");
         match (slot, value.kind) {
             (..3, Kind::Object) | (3 | 4, Kind::String) => {}
+            (..RANK_ID, Kind::Absent) if forced == Some(ProfileKind::AscendMemory) => {}
             (..3, Kind::Absent) => {
+                let rule = if kind == ProfileKind::AscendMemory { &rl_insight::FORM } else { &INCOMPLETE };
                 let fix = "profile again, and let the job stop the profiler before it exits.";
-                tally.push(INCOMPLETE.finding(message(), fix));
+                tally.push(rule.finding(message(), fix));
             }
             (..3, _) => syntax::bad_value(tally, place, "the file", (key, value), "an object"),
             (RANK_ID, Kind::Absent) => {
@@ -97,7 +103,7 @@ pub(super) fn scan_metadata(path: &Path, reading: Reading, facts: &mut Facts) ->
         };
         object(scanner, tally, &Fields::flat(&["role"]), role).flatten()
     };
-    let mut parsed = reading.parse(path, reading.open(path)?, Layout::Document, read)?;
+    let mut parsed = reading.parse(path, super::open(path, reading)?, Layout::Document, read)?;
     facts.role = parsed.value;
     facts.world_size = load(path).as_ref().and_then(world_size);
     rl_insight::check_encoding(ProfileKind::Mstx, parsed.encoding, &mut parsed.tally);
@@ -107,8 +113,17 @@ pub(super) fn scan_metadata(path: &Path, reading: Reading, facts: &mut Facts) ->
 /// A small document as a tree, for a value that lies deep in it. Its faults are reported elsewhere.
 fn load(path: &Path) -> Option<Map<String, Json>> {
     let mut text = String::new();
-    Source::new(std::fs::File::open(path).ok()?).take(MAX_METADATA).read_to_string(&mut text).ok()?;
+    // Opening a pipe would block.
+    Source::new(std::fs::File::open(path.is_file().then_some(path)?).ok()?)
+        .take(MAX_METADATA)
+        .read_to_string(&mut text)
+        .ok()?;
     serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()
+}
+
+/// Whether the `profiler_info*.json` at `path` says that memory was profiled.
+pub(super) fn has_memory_on(path: &Path) -> bool {
+    load(path).is_some_and(|info| info.get("config").is_some_and(|it| it["common_config"]["profile_memory"] == true))
 }
 
 fn world_size(metadata: &Map<String, Json>) -> Option<u64> {
@@ -130,12 +145,8 @@ fn object<T>(
             syntax::not_an_object(tally, || record.position().into(), "the document", record.value());
             return None;
         }
-        Err(Fault { problem: Problem::Ended, at }) => {
-            tally.push(TRUNCATED.finding("the file ends before its closing bracket", TRUNCATED_FIX).at(at.into()));
-            return None;
-        }
         Err(fault) => {
-            syntax::report(tally, fault, &mut scanner.window, syntax::Region::Other, || None);
+            syntax::report_in_data(tally, fault, &mut scanner.window);
             return None;
         }
     };

@@ -1,16 +1,20 @@
 //! One capture of `torch_npu.profiler`: an `*_ascend_pt` folder.
 
 pub(super) mod info;
+pub(super) mod memory;
 pub(super) mod trace_view;
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use super::export::Rows;
 use super::facts::Facts;
 use super::names::{self, ASCEND_OUTPUT};
 use super::scan::placed;
 use super::text::Reading;
 use super::trace::document::{HALF_WRITTEN, HALF_WRITTEN_FIX};
+use super::{ProfileKind, rl_insight};
+use crate::input::Source;
 use crate::report::{Finding, rules};
 use crate::run::walk;
 
@@ -23,6 +27,11 @@ rules! {
     NO_INFO = "mstx/no-info", Error, Profile,
     what: "An `*_ascend_pt` folder has no `profiler_info*.json`.",
     why: "It is written when the profiler stops, and is the only record of the capture's rank and settings.";
+
+    NO_MEMORY_FILE = "memory/missing-file", Error, Profile,
+    what: "A memory capture has no `operator_memory.csv` or, with `--kind ascend-memory`, no `profiler_metadata.json`.",
+    why: "The memory analysis needs both. torch_npu writes no CSV if it recorded no allocation, even with \
+          `profile_memory` on.";
 }
 
 /// The files of a capture that are checked.
@@ -30,6 +39,7 @@ struct Parts {
     infos: Vec<PathBuf>,
     metadata: Option<PathBuf>,
     trace_view: Option<PathBuf>,
+    memory: Option<PathBuf>,
     /// The names in the output folder.
     outputs: Vec<String>,
 }
@@ -40,14 +50,30 @@ impl Parts {
         let names = list(folder)?;
         let outputs = if output.is_dir() { list(&output)? } else { Vec::new() };
         let is_info = |name: &&String| name.starts_with("profiler_info") && name.ends_with(".json");
-        let is_trace = |name: &&String| matches!(name.strip_prefix("trace_view.json"), Some("" | ".gz" | ".zst"));
+        let in_output = |plain: &str| {
+            let found = outputs.iter().find(|name| matches!(name.strip_prefix(plain), Some("" | ".gz" | ".zst")));
+            found.map(|name| output.join(name))
+        };
         Ok(Parts {
             infos: names.iter().filter(is_info).map(|name| folder.join(name)).collect(),
             metadata: names.iter().find(|name| *name == "profiler_metadata.json").map(|name| folder.join(name)),
-            trace_view: outputs.iter().find(is_trace).map(|name| output.join(name)),
+            trace_view: in_output("trace_view.json"),
+            memory: in_output("operator_memory.csv"),
             outputs,
         })
     }
+
+    fn has_memory_on(&self) -> bool {
+        self.infos.iter().any(|path| info::has_memory_on(path))
+    }
+}
+
+/// Opens a file of the capture. A pipe in its place would block for ever.
+fn open<'a>(path: &Path, reading: Reading<'a>) -> Result<Source<'a>, Box<Finding>> {
+    if path.exists() && !path.is_file() {
+        return Err(walk::failure(path, &io::Error::other("it is not an ordinary file")).into());
+    }
+    reading.open(path)
 }
 
 fn list(folder: &Path) -> Result<Vec<String>, Box<Finding>> {
@@ -59,14 +85,17 @@ fn list(folder: &Path) -> Result<Vec<String>, Box<Finding>> {
     Ok(names)
 }
 
-/// The bytes that [`scan`] will read.
-pub(super) fn size(folder: &Path) -> u64 {
-    let Ok(parts) = Parts::of(folder) else { return 0 };
-    let files = parts.infos.iter().chain(&parts.metadata).chain(&parts.trace_view);
-    files.filter_map(|path| path.metadata().ok()).map(|metadata| metadata.len()).sum()
+/// The kind to check `folder` as, unless one is `forced`, and the bytes that [`scan`] will read.
+pub(super) fn survey(folder: &Path, forced: Option<ProfileKind>) -> (ProfileKind, u64) {
+    let Ok(parts) = Parts::of(folder) else { return (forced.unwrap_or(ProfileKind::Mstx), 0) };
+    let has_memory = || parts.memory.is_some() || parts.has_memory_on();
+    let kind = forced.unwrap_or_else(|| if has_memory() { ProfileKind::AscendMemory } else { ProfileKind::Mstx });
+    let memory = parts.memory.iter().filter(|_| kind == ProfileKind::AscendMemory);
+    let files = parts.infos.iter().chain(&parts.metadata).chain(&parts.trace_view).chain(memory);
+    (kind, files.filter_map(|path| path.metadata().ok()).map(|metadata| metadata.len()).sum())
 }
 
-pub(super) fn scan(folder: &Path, reading: Reading, facts: &mut Facts) -> Vec<Finding> {
+pub(super) fn scan(folder: &Path, reading: Reading, facts: &mut Facts, rows: &mut Rows) -> Vec<Finding> {
     let parts = match Parts::of(folder) {
         Ok(parts) => parts,
         Err(finding) => return vec![*finding],
@@ -86,12 +115,44 @@ pub(super) fn scan(folder: &Path, reading: Reading, facts: &mut Facts) -> Vec<Fi
     }
     match &parts.trace_view {
         Some(path) => {
-            let scanned = reading.open(path).and_then(|source| trace_view::scan(path, source, reading, facts));
+            let scanned = open(path, reading).and_then(|source| trace_view::scan(path, source, reading, facts));
             findings.extend(placed(path, scanned));
         }
         None => findings.push(no_trace_view(folder, &parts.outputs)),
     }
+    if facts.kind == ProfileKind::AscendMemory {
+        if let Some(path) = &parts.memory {
+            findings
+                .extend(placed(path, open(path, reading).and_then(|it| memory::scan(path, it, reading, facts, rows))));
+        }
+        findings.extend(lacking_for_memory(&parts, reading.options.kind).map(|finding| finding.in_file(folder)));
+    }
     findings
+}
+
+fn lacking_for_memory(parts: &Parts, forced: Option<ProfileKind>) -> impl Iterator<Item = Finding> {
+    // A capture that was never analysed has its own finding.
+    let table = (parts.memory.is_none() && parts.trace_view.is_some()).then(|| {
+        let (why, fix) = if parts.has_memory_on() {
+            (
+                "although `profile_memory` was on",
+                "torch_npu writes none if it saw no allocation, so profile a stretch that allocates on the NPU, or \
+                 copy the whole folder. `--kind mstx` checks the timeline alone.",
+            )
+        } else {
+            ("and its settings do not have `profile_memory` on", "profile again with `profile_memory=True`.")
+        };
+        NO_MEMORY_FILE.finding(format!("the capture has no `operator_memory.csv`, {why}"), fix)
+    });
+    // torch_npu writes this file only if it has metadata to put there.
+    let metadata = parts.metadata.is_none().then(|| {
+        let rule = if forced.is_some() { &NO_MEMORY_FILE } else { &rl_insight::FORM };
+        rule.finding(
+            "the capture has no `profiler_metadata.json`",
+            "copy the whole folder, or create the file with `{}` in it.",
+        )
+    });
+    table.into_iter().chain(metadata)
 }
 
 fn no_trace_view(folder: &Path, outputs: &[String]) -> Finding {

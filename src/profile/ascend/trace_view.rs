@@ -4,11 +4,11 @@ use std::path::Path;
 
 use crate::input::Source;
 use crate::input::json::{Layout, Scanner};
-use crate::profile::facts::{Facts, Span};
-use crate::profile::rl_insight;
+use crate::profile::facts::{Detail, Facts, Span};
 use crate::profile::text::{Parsed, Reading};
 use crate::profile::trace::event::{ARGS_NAME, Event, PID};
 use crate::profile::trace::{Dialect, document};
+use crate::profile::{ProfileKind, rl_insight};
 use crate::report::{Finding, Tally};
 
 /// A real trace has about ten processes for each device.
@@ -52,14 +52,16 @@ pub(in crate::profile) fn scan(
         tally.push(rl_insight::FORM.finding("the trace is an object, and rl-insight reads only a bare array", fix));
     }
     let overlap = view.processes.iter().find(|process| process.is_overlap_analysis);
-    if outline.sound && outline.events > 0 && overlap.and_then(|process| process.span.if_any()).is_none() {
+    if let Some(span) = overlap.and_then(|process| process.span.if_any()) {
+        facts.detail = Detail::Overlap(span);
+    } else if outline.sound && outline.events > 0 && facts.kind == ProfileKind::Mstx {
         let lack = if overlap.is_some() { "no timed events in its" } else { "no" };
         tally.push(rl_insight::OVERLAP.finding(
             format!("the trace has {lack} \"Overlap Analysis\" process, from which rl-insight takes its times"),
             "profile with `ProfilerActivity.NPU` and `profiler_level` Level1 or higher, over a stretch that uses the NPU.",
         ));
     }
-    rl_insight::check_file(path, facts.kind, encoding, &mut tally);
+    rl_insight::check_file(path, ProfileKind::Mstx, encoding, &mut tally);
     Ok(tally)
 }
 

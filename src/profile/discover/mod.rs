@@ -43,6 +43,7 @@ pub(super) struct Unit {
     pub(super) size: u64,
     /// The number of steps below the path that the user gave.
     pub(super) depth: usize,
+    pub(super) behind_link: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +51,16 @@ pub(super) enum Shape {
     File(ProfileKind),
     /// It can be read only once, so its kind is told when it is scanned.
     Stream,
-    AscendFolder,
+    AscendFolder(ProfileKind),
+}
+
+impl Shape {
+    pub(super) fn kind(self) -> Option<ProfileKind> {
+        match self {
+            Shape::File(kind) | Shape::AscendFolder(kind) => Some(kind),
+            Shape::Stream => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -103,7 +113,13 @@ impl Discovery {
             let (what, finding) = match verdict {
                 Verdict::Enter => continue,
                 Verdict::Check(shape, size) => {
-                    self.units.push(Unit { path: path.clone(), shape, size, depth: entry.depth });
+                    self.units.push(Unit {
+                        path: path.clone(),
+                        shape,
+                        size,
+                        depth: entry.depth,
+                        behind_link: entry.behind_link,
+                    });
                     continue;
                 }
                 Verdict::Failed(finding) => {
@@ -150,7 +166,8 @@ fn nothing_in(tree: &Tree, passed_over: &[PassedOver]) -> Finding {
         _ => format!("{} were passed over (--verbose lists them)", counted(passed_over.len() as u64, "file")),
     };
     let fix = "give the folder that the profiler wrote to. mlvet reads what `export_chrome_trace` and \
-               `tensorboard_trace_handler` write, `*_ascend_pt` folders, and `nsys export --type jsonlines`. If the \
+               `tensorboard_trace_handler` write, `*_ascend_pt` folders, `nsys export --type jsonlines`, \
+               `dump_tensor_data/*group_list.pt`, and tables parsed from these (name one with --kind). If the \
                folder is right, check that the job ran enough steps to finish the profiler's schedule.";
     NOTHING.finding(format!("nothing to check: {found}"), fix).in_file(&tree.argument)
 }
@@ -158,11 +175,15 @@ fn nothing_in(tree: &Tree, passed_over: &[PassedOver]) -> Finding {
 /// `direct` says that the user named the entry itself.
 fn judge(entry: &Entry, direct: bool, forced: Option<ProfileKind>) -> Verdict {
     let path = &entry.path;
-    let named = names::claim(&names::of(path)).is_some();
+    let claim = names::claim(&names::of(path));
+    let named = claim.is_some();
     match &entry.what {
         What::Folder if !names::is_ascend_capture(path) => Verdict::Enter,
         What::Folder => match forced {
-            None | Some(ProfileKind::Mstx) => Verdict::Check(Shape::AscendFolder, ascend::size(path)),
+            None | Some(ProfileKind::Mstx | ProfileKind::AscendMemory) => {
+                let (kind, size) = ascend::survey(path, forced);
+                Verdict::Check(Shape::AscendFolder(kind), size)
+            }
             Some(_) => other_kind(ProfileKind::Mstx),
         },
         What::Stream if direct => Verdict::Check(Shape::Stream, 0),
@@ -172,6 +193,12 @@ fn judge(entry: &Entry, direct: bool, forced: Option<ProfileKind>) -> Verdict {
             Verdict::Pass("a link that leads nowhere".to_owned(), path.extension().is_none().then_some(&PASSED_OVER))
         }
         What::Failed(error) => Verdict::Failed(walk::failure(path, error)),
+        // A dump is told by its name alone, and there may be 100,000 of them.
+        What::File { size }
+            if claim.is_some_and(|claim| claim.kind == ProfileKind::Gmm) && !(direct && forced.is_some()) =>
+        {
+            judge_file(path, *size, Content::Unclear, direct, forced)
+        }
         What::File { size } => match (forced, read_content(path, named || direct)) {
             (Some(kind), Ok(_)) if direct => Verdict::Check(Shape::File(kind), *size),
             (_, Ok(content)) => judge_file(path, *size, content, direct, forced),
@@ -204,11 +231,13 @@ fn judge_file(path: &Path, size: u64, content: Content, direct: bool, forced: Op
     let firmly_claimed = claim.filter(|claim| claim.firm).map(|claim| claim.kind);
     let kind = match content {
         _ if near_miss::is_temporary(path, content) && !direct => None,
-        Content::Trace(ProfileKind::Torch) if claimed == Some(ProfileKind::Mstx) => claimed,
-        Content::Trace(kind) => Some(kind),
-        Content::Events => {
-            [forced, claimed, Some(ProfileKind::Torch)].into_iter().flatten().find(|&it| it != ProfileKind::Nvtx)
-        }
+        Content::Known(ProfileKind::Torch) if claimed == Some(ProfileKind::Mstx) => claimed,
+        Content::Known(kind) => Some(kind),
+        Content::Events => [forced, claimed, Some(ProfileKind::Torch)]
+            .into_iter()
+            .flatten()
+            .find(|it| matches!(it, ProfileKind::Torch | ProfileKind::Mstx)),
+        Content::Like(kind) => firmly_claimed.or((direct || forced == Some(kind)).then_some(kind)),
         Content::Sibling(_) => None,
         // The scan says what is wrong with a file that has a trace's name and no trace's content.
         Content::OtherJson => firmly_claimed,
@@ -221,6 +250,7 @@ fn judge_file(path: &Path, size: u64, content: Content, direct: bool, forced: Op
         (None, _) => near_miss::of(path, content).map(Verdict::Near).unwrap_or_else(|| {
             let what = match content {
                 Content::OtherJson => "JSON with no trace events",
+                Content::Like(_) => "a table with too few of the columns of any kind",
                 Content::Foreign(foreign) => foreign.name(),
                 _ if size == 0 => "an empty file",
                 _ => "no profiler output that mlvet reads",

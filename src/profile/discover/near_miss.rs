@@ -23,7 +23,7 @@ fn shell_word(path: &Path) -> String {
 
 /// Whether `path` is the temporary file to which Kineto writes a trace.
 pub(super) fn is_temporary(path: &Path, content: Content) -> bool {
-    let is_trace = matches!(content, Content::Trace(_) | Content::Events);
+    let is_trace = matches!(content, Content::Known(_) | Content::Events);
     names::of(path).strip_suffix(".tmp").is_some_and(|name| is_trace || names::claim(name).is_some())
 }
 

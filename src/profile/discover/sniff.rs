@@ -4,17 +4,19 @@ use std::io::Read;
 
 use memchr::memmem;
 
-use crate::input::json::{Fault, Fields, Kind, Layout, Problem, Scanner, Window};
+use crate::input::json::{Fault, Fields, Kind, Layout, Problem, Scanner};
 use crate::input::magic::Foreign;
-use crate::input::{Feed, Source};
-use crate::profile::{ProfileKind, nvtx};
+use crate::input::{Feed, Source, Window};
+use crate::profile::{ProfileKind, nvtx, table};
 
 /// Enough for the first few events, and for a tar header.
 const HEAD: usize = 1 << 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::profile) enum Content {
-    Trace(ProfileKind),
+    Known(ProfileKind),
+    /// A table with some of the columns of this kind.
+    Like(ProfileKind),
     /// A bare array of events with no mark of Ascend's: either writer may have made it.
     Events,
     /// Other output of PyTorch's profiler; the text says which.
@@ -29,26 +31,39 @@ pub(in crate::profile) enum Content {
 /// Looks at the start of `source`, and leaves it unread.
 pub(in crate::profile) fn head(source: &mut Source) -> Content {
     let head = source.peek(HEAD);
+    match trace(head) {
+        other @ (Content::OtherJson | Content::Unclear | Content::Foreign(Foreign::Utf16)) => {
+            match table::kind_of(head) {
+                Some((kind, true)) => Content::Known(kind),
+                Some((kind, false)) => Content::Like(kind),
+                None => other,
+            }
+        }
+        content => content,
+    }
+}
+
+fn trace(head: &[u8]) -> Content {
     if let Some(foreign) = Foreign::of(head) {
         return Content::Foreign(foreign);
     }
     let has = |text: &str| memmem::find(head, text.as_bytes()).is_some();
     let start = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii_start();
     let content = match start.first() {
-        Some(b'{') if nvtx::is_export(start) => Ok(Content::Trace(ProfileKind::Nvtx)),
+        Some(b'{') if nvtx::is_export(start) => Ok(Content::Known(ProfileKind::Nvtx)),
         Some(b'{') => object(&mut { start }),
         Some(b'[') => array(start),
         _ => Ok(Content::Unclear),
     };
     match content {
         Ok(Content::Events) if has("\"Overlap Analysis\"") || has("\"Ascend Hardware\"") => {
-            Content::Trace(ProfileKind::Mstx)
+            Content::Known(ProfileKind::Mstx)
         }
         Ok(content) => content,
         Err(fault) if fault.problem == Problem::Ended && head.len() == HEAD && !has("\"ph\"") => Content::OtherJson,
         // Damage comes before anything that would tell, so settle for a look at the bytes.
         Err(_) if start[0] == b'{' && (has("\"traceEvents\":") || has("\"deviceProperties\":")) => {
-            Content::Trace(ProfileKind::Torch)
+            Content::Known(ProfileKind::Torch)
         }
         Err(_) if start[0] == b'[' && has("\"ph\":") && has("\"pid\":") => Content::Events,
         Err(_) => Content::Unclear,
@@ -69,7 +84,7 @@ pub(super) fn deep(source: &mut Source, limit: u64) -> Content {
 
 fn object(text: &mut dyn Feed) -> Result<Content, Fault> {
     let mut scanner = Scanner::new(Window::new(text), Layout::Document);
-    scanner.skip_bom();
+    scanner.window.skip_bom();
     if !scanner.eat(b'{') {
         return Ok(Content::OtherJson);
     }
@@ -80,7 +95,7 @@ fn object(text: &mut dyn Feed) -> Result<Content, Fault> {
     loop {
         match scanner.key()?.as_str() {
             "traceEvents" | "deviceProperties" | "distributedInfo" | "baseTimeNanoseconds" => {
-                return Ok(Content::Trace(ProfileKind::Torch));
+                return Ok(Content::Known(ProfileKind::Torch));
             }
             "nodes" if has_schema => return Ok(Content::Sibling("a PyTorch execution trace")),
             key => has_schema |= key == "schema",
@@ -114,7 +129,7 @@ fn array(mut text: &[u8]) -> Result<Content, Fault> {
         if ph.kind == Kind::String && (ts.is_set() || pid.is_set()) {
             // torch_npu quotes its times and gives metadata none; PyTorch does neither.
             let ascend = ts.kind == Kind::String || (ph.text == b"M" && !ts.is_set());
-            return Ok(if ascend { Content::Trace(ProfileKind::Mstx) } else { Content::Events });
+            return Ok(if ascend { Content::Known(ProfileKind::Mstx) } else { Content::Events });
         }
         if !scanner.more(kind, b']')? {
             return Ok(Content::OtherJson);

@@ -6,7 +6,7 @@
 
 use memchr::memchr2;
 
-use crate::input::json::Window;
+use crate::input::Window;
 
 /// Damage shows late when a string has lost its closing quote, so the search starts this far back.
 const LOOK_BACK: usize = Window::HISTORY / 2;

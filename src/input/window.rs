@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use memchr::{memchr_iter, memrchr};
 
-use crate::input::relay::{Feed, HEADROOM};
+use super::relay::{Feed, HEADROOM};
 use crate::report::Place;
 
 /// A place in the text.
@@ -90,6 +90,13 @@ impl<'a> Window<'a> {
     pub(crate) fn advance(&mut self, length: usize) {
         debug_assert!(length <= self.end - self.next);
         self.next += length;
+    }
+
+    /// Passes over a UTF-8 byte order mark, and says whether there was one.
+    pub(crate) fn skip_bom(&mut self) -> bool {
+        let present = self.want(3).starts_with("\u{feff}".as_bytes());
+        self.advance(if present { 3 } else { 0 });
+        present
     }
 
     /// Unreads `length` bytes of the history.

@@ -1,16 +1,20 @@
 //! JSON lines from `nsys export`: one row of one table a line, in any order.
 
+mod ranges;
+
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use memchr::memmem;
 
+use self::ranges::Ranges;
+use super::export::Rows;
 use super::facts::{Facts, Span};
 use super::id_set::IdSet;
 use super::text::{Parsed, Reading, TRUNCATED};
 use super::{rl_insight, syntax};
-use crate::input::Source;
-use crate::input::json::{FastReader, Fields, Kind, Layout, Position, Problem, Record, Scanner, Window};
+use crate::input::json::{FastReader, Fields, Kind, Layout, Problem, Record, Scanner};
+use crate::input::{Position, Source, Window};
 use crate::report::words::{counted, duration};
 use crate::report::{Finding, Place, Tally, rules};
 
@@ -48,7 +52,7 @@ const FIELDS: Fields = Fields {
         "NvtxEvent",
     ],
     parent: Some(11),
-    inner: &["Type", "Timestamp", "EndTimestamp"],
+    inner: &["Type", "Timestamp", "EndTimestamp", "Text", "TextId"],
 };
 const TABLE: usize = 0;
 const ID: usize = 1;
@@ -64,6 +68,8 @@ const OLD_TYPE: usize = 10;
 const OLD_EVENT_TYPE: usize = 12;
 const OLD_START: usize = 13;
 const OLD_END: usize = 14;
+const OLD_TEXT: usize = 15;
+const OLD_TEXT_ID: usize = 16;
 
 /// The `eventType` of `nvtxRangeStart`, the only one that rl-insight reads.
 const START_END: i64 = 60;
@@ -104,7 +110,8 @@ pub(super) fn is_export(head: &[u8]) -> bool {
     false
 }
 
-struct Export {
+struct Export<'a, 'r> {
+    table: Ranges<'a, 'r>,
     /// Whether every line was read, so that what was not seen is not there.
     sound: bool,
     complete: bool,
@@ -126,7 +133,15 @@ struct Export {
     unresolved: BTreeMap<i64, (Position, u64)>,
 }
 
-pub(super) fn scan(path: &Path, source: Source, reading: Reading, facts: &mut Facts) -> Result<Tally, Box<Finding>> {
+pub(super) fn scan(
+    path: &Path,
+    source: Source,
+    reading: Reading,
+    facts: &mut Facts,
+    rows: &mut Rows,
+) -> Result<Tally, Box<Finding>> {
+    let table = Ranges::new(rows);
+    let read = |scanner: &mut Scanner, tally: &mut Tally| read(scanner, table, tally);
     let Parsed { value: export, mut tally, encoding, cut } = reading.parse(path, source, Layout::Lines, read)?;
     facts.rank = export.rank;
     facts.world_size = export.world_size;
@@ -137,12 +152,14 @@ pub(super) fn scan(path: &Path, source: Source, reading: Reading, facts: &mut Fa
     if export.sound && !cut {
         export.finish(&mut tally);
     }
+    export.table.finish(export.rank, export.start_time.unwrap_or(0), export.span.end);
     rl_insight::check_file(path, facts.kind, encoding, &mut tally);
     Ok(tally)
 }
 
-fn read(scanner: &mut Scanner, tally: &mut Tally) -> Export {
+fn read<'a, 'r>(scanner: &mut Scanner, table: Ranges<'a, 'r>, tally: &mut Tally) -> Export<'a, 'r> {
     let mut export = Export {
+        table,
         sound: true,
         complete: true,
         nested: None,
@@ -175,7 +192,7 @@ fn read(scanner: &mut Scanner, tally: &mut Tally) -> Export {
     export
 }
 
-impl Export {
+impl Export<'_, '_> {
     fn row(&mut self, row: &Record, tally: &mut Tally) {
         let place = || row.position().into();
         if row.value().kind != Kind::Object {
@@ -214,6 +231,7 @@ impl Export {
             );
         }
         if let Some(id) = whole_number(row, ID, "a StringIds row", tally) {
+            self.table.define(id, row.get(VALUE).text);
             self.unresolved.remove(&id);
             if !self.strings.insert(id) {
                 self.other_strings.insert(id);
@@ -290,6 +308,8 @@ impl Export {
     fn range(&mut self, row: &Record, start: Option<i64>, end: Option<i64>, tally: &mut Tally) {
         self.ranges += 1;
         let Some(start) = start else { return };
+        let (id, text) = if row.get(OLD_START).is_set() { (OLD_TEXT_ID, OLD_TEXT) } else { (TEXT_ID, TEXT) };
+        self.table.add(start, end, row.get(id), row.get(text));
         let end = end.unwrap_or(start);
         self.span = self.span.join(Span { start, end: end.max(start) });
         if end < start {
@@ -299,7 +319,7 @@ impl Export {
     }
 
     /// Reports what the file lacks.
-    fn finish(self, tally: &mut Tally) {
+    fn finish(&self, tally: &mut Tally) {
         if self.ranges == 0 {
             let fix = "profile with `nsys profile --trace=nvtx,cuda`, and check that the marked code runs while the \
                        capture is on.";
@@ -324,7 +344,7 @@ impl Export {
             tally.push(rl_insight::RANK.finding("the export records no `RANK` variable", fix));
         }
 
-        let mut unresolved: Vec<_> = self.unresolved.into_iter().collect();
+        let mut unresolved: Vec<_> = self.unresolved.iter().collect();
         unresolved.sort_by_key(|(_, (at, _))| at.offset);
         if let [(id, (at, _)), others @ ..] = &unresolved[..] {
             let more = match others.len() as u64 {

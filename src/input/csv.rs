@@ -1,0 +1,182 @@
+//! Splits delimited text into rows and cells, in place.
+//!
+//! It reads what Python's `csv` module reads. The `csv` crate does too, but it accepts a quote that
+//! never closes, buffers a row of any length, and gives no cell its position.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use memchr::{memchr, memchr2};
+
+use super::{Position, Window};
+
+/// The most bytes in one row.
+pub(crate) const MAX_ROW: usize = 4 << 20;
+
+/// One row, without its line break.
+pub(crate) struct Row<'a, 'w> {
+    pub(crate) text: &'a [u8],
+    /// Each cell, less the quotes around it.
+    cells: &'a [Range<usize>],
+    /// Whether the text ends in this row, with no line break.
+    pub(crate) is_last: bool,
+    window: &'a Window<'w>,
+}
+
+impl<'a> Row<'a, '_> {
+    pub(crate) fn len(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// A cell in which a quote is still doubled.
+    #[inline]
+    pub(crate) fn raw(&self, index: usize) -> &'a [u8] {
+        &self.text[self.cells[index].clone()]
+    }
+
+    /// A cell as text, without the white space around it.
+    #[inline]
+    pub(crate) fn string(&self, index: usize) -> Cow<'a, str> {
+        let raw = self.raw(index).trim_ascii();
+        let text = str::from_utf8(raw).map_or_else(|_| String::from_utf8_lossy(raw), Cow::Borrowed);
+        if self.is_quoted(index) && raw.contains(&b'"') { text.replace("\"\"", "\"").into() } else { text }
+    }
+
+    fn is_quoted(&self, index: usize) -> bool {
+        self.text[..self.cells[index].start].ends_with(b"\"")
+    }
+
+    /// Whether no cell holds anything, as when a spreadsheet saves an empty row.
+    #[inline]
+    pub(crate) fn is_blank(&self) -> bool {
+        (0..self.len()).all(|index| self.raw(index).trim_ascii().is_empty())
+    }
+
+    /// Where a cell starts.
+    pub(crate) fn position(&self, index: usize) -> Position {
+        self.window.position_ahead(self.cells[index].start - usize::from(self.is_quoted(index)))
+    }
+}
+
+/// A row that cannot be split. The position is that of its start.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum BadRow {
+    /// The text ends inside quotes.
+    OpenQuote(Position),
+    TooLong(Position),
+}
+
+/// Hands each row to `each`, which says whether to go on.
+pub(crate) fn rows(window: &mut Window, delimiter: u8, mut each: impl FnMut(Result<&Row, BadRow>) -> bool) {
+    let mut cells = Vec::new();
+    let (mut wanted, mut go_on) = (1, true);
+    while go_on && !window.want(wanted).is_empty() {
+        let text = window.rest();
+        let (is_all, text) = (text.len() < wanted.min(MAX_ROW), &text[..text.len().min(MAX_ROW)]);
+        match split(text, delimiter, &mut cells) {
+            Some(length) if length < text.len() || is_all => {
+                let is_last = length == text.len();
+                go_on = each(Ok(&Row { text: &text[..length], cells: &cells, is_last, window }));
+                window.advance(length);
+                let ending = window.want(2);
+                let ending = if ending.starts_with(b"\r\n") { 2 } else { ending.len().min(1) };
+                window.advance(ending);
+            }
+            _ if text.len() == MAX_ROW => {
+                go_on = each(Err(BadRow::TooLong(window.position())));
+                window.advance(MAX_ROW);
+                window.seek(|text| memchr2(b'\n', b'\r', text));
+            }
+            _ if is_all => {
+                each(Err(BadRow::OpenQuote(window.position())));
+                return;
+            }
+            // Doubling keeps a long row from being split again after every read.
+            _ => {
+                wanted = 2 * text.len();
+                continue;
+            }
+        }
+        wanted = 1;
+    }
+}
+
+/// Splits the first row of `text` and returns its length, or `None` if `text` ends inside quotes.
+#[inline]
+fn split(text: &[u8], delimiter: u8, cells: &mut Vec<Range<usize>>) -> Option<usize> {
+    cells.clear();
+    let mut start = 0;
+    loop {
+        let mut at = start;
+        if text.get(at) == Some(&b'"') {
+            while text.get(at) == Some(&b'"') {
+                at += memchr(b'"', &text[at + 1..])? + 2;
+            }
+        }
+        let end = cell_end(text, at, delimiter);
+        // Text after the closing quote leaves the quotes as part of the cell.
+        cells.push(if at > start && end == at { start + 1..end - 1 } else { start..end });
+        if text.get(end) != Some(&delimiter) {
+            return Some(end);
+        }
+        start = end + 1;
+    }
+}
+
+/// The index of the next delimiter or line break. Cells are too short for `memchr3` to pay off.
+#[inline]
+fn cell_end(text: &[u8], mut at: usize, delimiter: u8) -> usize {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    while let Some(word) = text[at..].first_chunk() {
+        let equals = |byte: u8| {
+            let different = u64::from_le_bytes(*word) ^ (u64::from(byte) * ONES);
+            different.wrapping_sub(ONES) & !different & (0x80 * ONES)
+        };
+        match equals(delimiter) | equals(b'\n') | equals(b'\r') {
+            0 => at += 8,
+            found => return at + found.trailing_zeros() as usize / 8,
+        }
+    }
+    at + text[at..].iter().take_while(|byte| ![delimiter, b'\n', b'\r'].contains(byte)).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(mut text: &[u8], read_size: usize) -> Vec<Result<Vec<String>, BadRow>> {
+        let mut all = Vec::new();
+        rows(&mut Window::with_reads_of(read_size, &mut text), b';', |row| {
+            all.push(row.map(|row| (0..row.len()).map(|index| row.string(index).into_owned()).collect()));
+            true
+        });
+        all
+    }
+
+    #[test]
+    fn what_the_csv_crate_writes_comes_back_across_any_window_edge() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let pieces = ["a", "0123456789", ";", "\"", "\"\"", "x\ny", "x\r\ny", "é", ","];
+        for round in 0..200 {
+            let mut cell = || (0..random.usize(..4)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
+            let table: Vec<Vec<_>> = (0..5).map(|_| (0..4).map(|_| cell()).collect()).collect();
+            let ending = if round % 2 == 0 { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
+            let mut writer = csv::WriterBuilder::new().delimiter(b';').terminator(ending).from_writer(Vec::new());
+            table.iter().for_each(|row| writer.write_record(row).unwrap());
+            let text = writer.into_inner().unwrap();
+            let expected: Vec<_> = table.into_iter().map(Ok).collect();
+            for read_size in 1..=text.len() {
+                assert_eq!(read(&text, read_size), expected);
+                assert_eq!(read(text.trim_ascii_end(), read_size), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn an_open_quote_and_an_endless_row_are_refused() {
+        let at = Position { offset: 2, line: 2, column: 1 };
+        assert_eq!(read(b"a\nb;\"c\nd", 3)[1], Err(BadRow::OpenQuote(at)));
+        let long = read(format!("a\n{}\nz", "b".repeat(MAX_ROW + 5)).as_bytes(), 1 << 16);
+        assert_eq!((&long[1], long.last().unwrap()), (&Err(BadRow::TooLong(at)), &Ok(vec!["z".to_owned()])));
+    }
+}
