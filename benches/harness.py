@@ -1,6 +1,7 @@
 """Times whole processes against each other, and prints the figures as Markdown."""
 
 import argparse
+import gzip
 import os
 import platform
 import statistics
@@ -8,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +60,17 @@ def measure(command: Command, cores: int) -> Figure:
         started = time.perf_counter()
         subprocess.run(pinned, check=True, stdout=subprocess.DEVNULL)
         return Figure(time.perf_counter() - started, int(peak.read()) * 1024 / 1e6)
+
+
+def make(path: Path, parts: Iterable[bytes]) -> Path:
+    """Write an input unless an earlier run has, in gzip if its name says so."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name("partial")
+        with gzip.open(partial, "wb", compresslevel=6) if path.suffix == ".gz" else partial.open("wb") as out:
+            out.writelines(parts)
+        partial.rename(path)
+    return path
 
 
 def target(what: str, value: float, *, least: float = 0, most: float = float("inf")) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Bench, Command, start, target
+from harness import Bench, Command, make, start, target
 
 RANKS = 8
 
@@ -29,16 +29,6 @@ def repeated(trace: bytes, copies: int) -> Iterator[bytes]:
     yield trace[end:]
 
 
-def make(path: Path, parts: Iterator[bytes]) -> Path:
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name("partial")
-        with gzip.open(partial, "wb", compresslevel=6) if path.suffix == ".gz" else partial.open("wb") as out:
-            out.writelines(parts)
-        partial.rename(path)
-    return path
-
-
 def main(bench: Bench) -> None:
     def check(path: Path) -> Command:
         return [bench.mlvet, "validate-profile", "--strict", path]
@@ -46,7 +36,7 @@ def main(bench: Bench) -> None:
     trace = gzip.decompress((bench.shared / "corpus/kineto/df_index_resolver/df_index_resolver.json.gz").read_bytes())
     tree = bench.scratch / "traces"
     for rank in range(RANKS):
-        make(tree / f"actor/rank{rank}.json.gz", iter([with_rank(trace, rank, RANKS)]))
+        make(tree / f"actor/rank{rank}.json.gz", [with_rank(trace, rank, RANKS)])
     title = f"{RANKS} ranks, {RANKS * len(trace) / 1e6:.0f} MB of JSON in gzip"
     peers = {way: bench.peer(way, tree) for way in ("reference", "simdjson")}
     two = bench.race(title, {"mlvet": check(tree), **peers}, cores=2)

@@ -5,6 +5,7 @@ import json
 import shutil
 
 ODD_VALUES = [None, "", "x", "60", 0, -1, 60, 60.0, 59, 1.5, True, [], {}, [1], {"a": 1}, float("nan")]
+ODD_CELLS = [b"", b" ", b"\t", b"x", b"NA", b"nan", b"0", b'"1,5"', b'"1 000"', b"1e5", b'"', b"\xa0", b"\xc2\xa0"]
 ODD_BYTES = [b'"', b"\\", b"{", b"}", b"[", b"]", b",", b":", b"\n", b"\r", b"\0", b"\xff", b"\x0c", b" ", b"9" * 5000]
 
 
@@ -42,6 +43,23 @@ def change_json(random, text, lines):
     return "\n".join(map(json.dumps, rows)).encode()
 
 
+def change_csv(random, text):
+    rows = [line.split(b",") for line in text.splitlines()]
+    row = random.choice(rows[:2])
+    column = random.randrange(len(row))
+    way = random.randrange(6)
+    if way == 0:
+        rows = [cells[:column] + cells[column + 1 :] for cells in rows]
+    elif way == 1:
+        rows.insert(random.randrange(2), random.choice([[b""], [b"title"], [b" "], [b""] * len(row)]))
+    elif way == 2:
+        rows = rows[: random.randrange(3)]
+    else:
+        cell = row[column]
+        row[column] = random.choice([*ODD_CELLS, cell.upper(), b" " + cell, cell + b" ", b"-" + cell, b'"%s"' % cell])
+    return b"\n".join(map(random.choice([b","] * 8 + [b";", b"\t"]).join, rows))
+
+
 def change_bytes(random, data):
     at = random.randrange(len(data) + 1)
     odd = random.choice(ODD_BYTES)
@@ -69,6 +87,8 @@ def change_file(random, path):
     text = gzip.decompress(stored) if packed else stored
     if way < 0.15:
         packed = not packed
+    elif way > 0.45 and path.suffix == ".csv":
+        text = change_csv(random, text)
     elif way < 0.45 or ".json" not in path.name:
         text = change_bytes(random, text)
     else:

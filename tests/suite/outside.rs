@@ -43,3 +43,9 @@ fn real_traces_pass_strictly_with_the_counts_of_a_full_parse() {
 fn nothing_that_rl_insight_rejects_passes_for_it() {
     python("profile_differential.py");
 }
+
+#[test]
+#[ignore = "needs the reference in ../shared, and Python with pandas"]
+fn exports_load_in_pandas() {
+    python("export_in_pandas.py");
+}

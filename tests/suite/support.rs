@@ -27,6 +27,10 @@ impl Folder {
         self
     }
 
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     /// Writes `document` as JSON, in gzip if the name ends in `.gz`.
     pub fn json(self, name: &str, document: &Value) -> Self {
         let text = pretty(document);
