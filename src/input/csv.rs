@@ -4,20 +4,29 @@
 //! never closes, buffers a row of any length, and gives no cell its position.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use memchr::{memchr, memchr2};
 
+use super::decimal::Plain;
+use super::vector::{Vector, with_vector};
 use super::{Position, Window};
 
 /// The most bytes in one row.
 pub(crate) const MAX_ROW: usize = 4 << 20;
 
+/// Where in its row a cell is, less the quotes around it.
+#[derive(Clone, Copy)]
+struct Cell {
+    start: u32,
+    end: u32,
+    /// If it is a plain number, the length of its whole part and of all of it; otherwise zeros.
+    number: (u8, u8),
+}
+
 /// One row, without its line break.
 pub(crate) struct Row<'a, 'w> {
     pub(crate) text: &'a [u8],
-    /// Each cell, less the quotes around it.
-    cells: &'a [Range<usize>],
+    cells: &'a [Cell],
     /// Whether the text ends in this row, with no line break.
     pub(crate) is_last: bool,
     window: &'a Window<'w>,
@@ -31,7 +40,22 @@ impl<'a> Row<'a, '_> {
     /// A cell in which a quote is still doubled.
     #[inline]
     pub(crate) fn raw(&self, index: usize) -> &'a [u8] {
-        &self.text[self.cells[index].clone()]
+        &self.text[self.cells[index].start as usize..self.cells[index].end as usize]
+    }
+
+    /// The cell's number, if it was recognised in passing. `None` says nothing about the cell.
+    #[inline(always)]
+    pub(crate) fn plain(&self, index: usize) -> Option<Plain<'a>> {
+        let Cell { start, number: (whole, length), .. } = self.cells[index];
+        (whole > 0)
+            .then(|| Plain { text: &self.text[start as usize..][..usize::from(length)], whole: usize::from(whole) })
+    }
+
+    /// Whether the cell is known to be a plain number or empty.
+    #[inline(always)]
+    pub(crate) fn is_plain_or_empty(&self, index: usize) -> bool {
+        let cell = self.cells[index];
+        (cell.number.0 > 0) | (cell.start == cell.end)
     }
 
     /// A cell as text, without the white space around it.
@@ -43,7 +67,7 @@ impl<'a> Row<'a, '_> {
     }
 
     fn is_quoted(&self, index: usize) -> bool {
-        self.text[..self.cells[index].start].ends_with(b"\"")
+        self.text[..self.cells[index].start as usize].ends_with(b"\"")
     }
 
     /// Whether no cell holds anything, as when a spreadsheet saves an empty row.
@@ -54,7 +78,7 @@ impl<'a> Row<'a, '_> {
 
     /// Where a cell starts.
     pub(crate) fn position(&self, index: usize) -> Position {
-        self.window.position_ahead(self.cells[index].start - usize::from(self.is_quoted(index)))
+        self.window.position_ahead(self.cells[index].start as usize - usize::from(self.is_quoted(index)))
     }
 }
 
@@ -68,12 +92,12 @@ pub(crate) enum BadRow {
 
 /// Hands each row to `each`, which says whether to go on.
 pub(crate) fn rows(window: &mut Window, delimiter: u8, mut each: impl FnMut(Result<&Row, BadRow>) -> bool) {
-    let mut cells = Vec::new();
+    let (best, mut cells) = (Vector::detect(), Vec::new());
     let (mut wanted, mut go_on) = (1, true);
     while go_on && !window.want(wanted).is_empty() {
         let text = window.rest();
         let (is_all, text) = (text.len() < wanted.min(MAX_ROW), &text[..text.len().min(MAX_ROW)]);
-        match split(text, delimiter, &mut cells) {
+        match with_vector!(best, |vector| split(vector, text, delimiter, &mut cells)) {
             Some(length) if length < text.len() || is_all => {
                 let is_last = length == text.len();
                 go_on = each(Ok(&Row { text: &text[..length], cells: &cells, is_last, window }));
@@ -102,20 +126,16 @@ pub(crate) fn rows(window: &mut Window, delimiter: u8, mut each: impl FnMut(Resu
 }
 
 /// Splits the first row of `text` and returns its length, or `None` if `text` ends inside quotes.
-#[inline]
-fn split(text: &[u8], delimiter: u8, cells: &mut Vec<Range<usize>>) -> Option<usize> {
+#[inline(always)]
+fn split(vector: impl Vector, text: &[u8], delimiter: u8, cells: &mut Vec<Cell>) -> Option<usize> {
     cells.clear();
     let mut start = 0;
     loop {
-        let mut at = start;
-        if text.get(at) == Some(&b'"') {
-            while text.get(at) == Some(&b'"') {
-                at += memchr(b'"', &text[at + 1..])? + 2;
-            }
-        }
-        let end = cell_end(text, at, delimiter);
-        // Text after the closing quote leaves the quotes as part of the cell.
-        cells.push(if at > start && end == at { start + 1..end - 1 } else { start..end });
+        let (cell, end) = match number_cell(vector, text, start, delimiter) {
+            Some(found) => found,
+            None => any_cell(text, start, delimiter)?,
+        };
+        cells.push(cell);
         if text.get(end) != Some(&delimiter) {
             return Some(end);
         }
@@ -123,8 +143,41 @@ fn split(text: &[u8], delimiter: u8, cells: &mut Vec<Range<usize>>) -> Option<us
     }
 }
 
+/// Most cells are empty or a plain number, which torch_npu may put in quotes with a tab after it.
+#[inline(always)]
+fn number_cell(vector: impl Vector, text: &[u8], start: usize, delimiter: u8) -> Option<(Cell, usize)> {
+    let block: &[u8; 32] = text[start..].first_chunk()?;
+    // Taking the end from the delimiter alone lets the processor start on the next cell while it
+    // still checks this one.
+    let size = vector.matches(block, delimiter).trailing_zeros() as usize;
+    let cell = |quote: usize, (whole, length): (usize, usize)| {
+        let (start, end) = (start + quote, start + size - quote);
+        Cell { start: start as u32, end: end as u32, number: (whole as u8, length as u8) }
+    };
+    if block[0] == b'"' {
+        let number @ (_, length) = vector.decimal(text[start + 1..].first_chunk()?);
+        let fits = size < 32 && length + 3 == size && block[length + 1..size] == *b"\t\"";
+        return fits.then(|| (cell(1, number), start + size));
+    }
+    let number @ (_, length) = vector.decimal(block);
+    (size < 32 && length == size).then(|| (cell(0, number), start + size))
+}
+
+/// Any cell, and the index of what follows it.
+#[inline(always)]
+fn any_cell(text: &[u8], start: usize, delimiter: u8) -> Option<(Cell, usize)> {
+    let mut at = start;
+    while text.get(at) == Some(&b'"') {
+        at += memchr(b'"', &text[at + 1..])? + 2;
+    }
+    let end = cell_end(text, at, delimiter);
+    // Text after the closing quote leaves the quotes as part of the cell.
+    let quote = usize::from(at > start && end == at);
+    Some((Cell { start: (start + quote) as u32, end: (end - quote) as u32, number: (0, 0) }, end))
+}
+
 /// The index of the next delimiter or line break. Cells are too short for `memchr3` to pay off.
-#[inline]
+#[inline(always)]
 fn cell_end(text: &[u8], mut at: usize, delimiter: u8) -> usize {
     const ONES: u64 = 0x0101_0101_0101_0101;
     while let Some(word) = text[at..].first_chunk() {
@@ -147,6 +200,11 @@ mod tests {
     fn read(mut text: &[u8], read_size: usize) -> Vec<Result<Vec<String>, BadRow>> {
         let mut all = Vec::new();
         rows(&mut Window::with_reads_of(read_size, &mut text), b';', |row| {
+            for row in row.iter() {
+                for (index, plain) in (0..row.len()).filter_map(|index| Some((index, row.plain(index)?))) {
+                    assert_eq!(Ok(plain.value()), row.string(index).parse());
+                }
+            }
             all.push(row.map(|row| (0..row.len()).map(|index| row.string(index).into_owned()).collect()));
             true
         });
@@ -156,7 +214,7 @@ mod tests {
     #[test]
     fn what_the_csv_crate_writes_comes_back_across_any_window_edge() {
         let mut random = fastrand::Rng::with_seed(1);
-        let pieces = ["a", "0123456789", ";", "\"", "\"\"", "x\ny", "x\r\ny", "é", ","];
+        let pieces = ["a", "0123456789", "5", ".", "7\tx", ";", "\"", "\"\"", "x\ny", "x\r\ny", "é", ","];
         for round in 0..200 {
             let mut cell = || (0..random.usize(..4)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
             let table: Vec<Vec<_>> = (0..5).map(|_| (0..4).map(|_| cell()).collect()).collect();

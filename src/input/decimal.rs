@@ -29,6 +29,37 @@ pub(crate) fn integer(text: &[u8]) -> Option<i64> {
     }
 }
 
+/// Digits, perhaps with a point and more digits after the first `whole`.
+#[derive(Clone, Copy)]
+pub(crate) struct Plain<'a> {
+    pub(crate) text: &'a [u8],
+    pub(crate) whole: usize,
+}
+
+impl Plain<'_> {
+    /// A number that is no less than this one, and is quicker to get.
+    #[inline(always)]
+    pub(crate) fn bound(self) -> f64 {
+        digits(&self.text[..self.whole])
+            .filter(|_| self.whole < 16)
+            .map_or(f64::INFINITY, |whole| (whole as i64 + i64::from(self.text.len() > self.whole)) as f64)
+    }
+
+    /// The nearest float.
+    #[inline(always)]
+    pub(crate) fn value(self) -> f64 {
+        let (whole, fraction) = (&self.text[..self.whole], self.text.get(self.whole + 1..).unwrap_or(b"0"));
+        // Up to 15 digits and their power of ten are exact floats, so one division rounds correctly.
+        match digits(whole).zip(digits(fraction)).filter(|_| whole.len() + fraction.len() <= 15) {
+            Some((whole, digits)) => {
+                let scale = 10_u64.pow(fraction.len() as u32);
+                (whole * scale + digits) as i64 as f64 / scale as i64 as f64
+            }
+            None => str::from_utf8(self.text).ok().and_then(|text| text.parse().ok()).unwrap_or(0.0),
+        }
+    }
+}
+
 /// The value of 1 to 16 digits.
 #[inline(always)]
 fn digits(text: &[u8]) -> Option<u64> {

@@ -7,6 +7,7 @@ pub(crate) mod magic;
 mod relay;
 mod source;
 pub(crate) mod torch_file;
+pub(crate) mod vector;
 mod window;
 
 pub(crate) use relay::Feed;

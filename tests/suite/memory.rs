@@ -143,3 +143,21 @@ fn a_table_outside_any_capture_is_checked_alone() {
     assert_eq!(verdict.0["inputs"][0], json!({"path": "./copy.txt", "kind": "ascend-memory", "status": "passed"}));
     assert_eq!(verdict.0["inputs"][1]["status"], "failed");
 }
+
+#[test]
+fn the_quick_path_for_ordinary_rows_gives_what_the_full_one_does() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut text = TEXT.to_owned();
+    for _ in 0..5000 {
+        let mut cell = || match random.u8(..40) {
+            0 => ["", "x", "-1", "1e3", " 7", "1.", ".5", "\"\t\"", "\"5\""][random.usize(..9)].to_owned(),
+            1..10 => format!("\"{}.{:03}\t\"", random.u64(..) >> random.u8(12..64), random.u16(..1000)),
+            _ => (f64::from(random.u32(..)) / 2048.0).to_string(),
+        };
+        let cells = [(); 7].map(|()| cell()).join(",");
+        text += &format!("op{},{cells},NPU:{}\n", random.u8(..8), random.u8(..3));
+    }
+    let folder = capture(text);
+    // An export needs every cell, so it takes the full path.
+    assert_eq!(folder.check("actor"), folder.check("actor --export t.csv --allow export"));
+}

@@ -1,11 +1,9 @@
 //! The fast reader: runs of well-formed records inside the window, with no allocation.
 
-#[cfg(target_arch = "x86_64")]
-use super::avx2::Avx2;
 use super::gaps::{Cursor, Depth, Gaps};
 use super::record::{Origin, Slots, UNWANTED};
-use super::vector::{Portable, Vector};
 use super::{Fault, Fields, Kind, Layout, MAX_KEPT, MAX_NUMBER, Record, Scanner, Window, token};
+use crate::input::vector::{Best, Vector, with_vector};
 
 /// A record that stops the reader with less than this left is tried again after a refill.
 const RETRY_BELOW: usize = 1 << 15;
@@ -16,26 +14,18 @@ const MAX_NESTING: usize = 32;
 pub(crate) struct FastReader<'f> {
     gaps: Gaps<'f>,
     slots: Slots,
-    #[cfg(target_arch = "x86_64")]
-    avx2: Option<Avx2>,
+    best: Option<Best>,
 }
 
 impl<'f> FastReader<'f> {
     /// A reader for `scanner` that uses the best instructions that the processor has.
     pub(crate) fn new(fields: Fields<'f>, scanner: &Scanner) -> Self {
-        FastReader {
-            gaps: Gaps::new(fields, scanner.layout),
-            slots: Slots::default(),
-            #[cfg(target_arch = "x86_64")]
-            avx2: Avx2::detect(),
-        }
+        FastReader { gaps: Gaps::new(fields, scanner.layout), slots: Slots::default(), best: Best::detect() }
     }
 
     #[cfg(test)]
-    pub(super) fn portable(mut self) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        self.avx2.take();
-        self
+    pub(super) fn portable(self) -> Self {
+        FastReader { best: None, ..self }
     }
 
     /// Hands `each` as many records as it can, and leaves the scanner right behind the last.
@@ -66,15 +56,7 @@ impl<'f> FastReader<'f> {
 
     fn read_window(&mut self, window: &Window, layout: Layout, each: &mut impl FnMut(&Record)) -> usize {
         let mut done = 0;
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = self.avx2 {
-            avx2.run(
-                #[inline(always)]
-                || self.records(avx2, window, layout, &mut done, each),
-            );
-            return done;
-        }
-        self.records(Portable, window, layout, &mut done, each);
+        with_vector!(self.best, |vector| self.records(vector, window, layout, &mut done, each));
         done
     }
 
@@ -115,23 +97,17 @@ impl<'f> FastReader<'f> {
 /// What follows a number or word is not looked at: only a gap can, and that is matched next.
 #[inline(always)]
 fn field(vector: impl Vector, text: &[u8], at: usize, layout: Layout, slot: usize, slots: &mut Slots) -> Option<usize> {
-    let block: &[u8; 64] = text.get(at..)?.first_chunk()?;
+    let block: &[u8; 32] = text.get(at..)?.first_chunk()?;
     if block[0] == b'"' {
         let end = string_end(vector, text, at + 1, slot != UNWANTED)?;
         slots.set(slot, Kind::String, at + 1, end);
         return Some(end + 1);
     }
-    let mut length = vector.digits(block.first_chunk()?);
-    if (1..31).contains(&length) && (block[0] != b'0' || length == 1) {
-        if block[length] == b'.' {
-            let decimals = vector.digits(block[length + 1..].first_chunk()?);
-            length += decimals + usize::from(decimals > 0);
-        }
-        // An exponent, or more digits than a block holds, takes the general route.
-        if block[length % 64] < b'0' || block[length % 64] == b'}' {
-            slots.set(slot, Kind::Number, at, at + length);
-            return Some(at + length);
-        }
+    let (whole, length) = vector.decimal(block);
+    // An exponent, or more digits than a block holds, takes the general route.
+    if whole > 0 && (block[0] != b'0' || whole == 1) && matches!(block.get(length), Some(..b'0' | b'}')) {
+        slots.set(slot, Kind::Number, at, at + length);
+        return Some(at + length);
     }
 
     // A remembered gap may be the start of one with more white space.

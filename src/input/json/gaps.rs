@@ -7,8 +7,8 @@
 use std::collections::HashMap;
 
 use super::record::UNWANTED;
-use super::vector::Vector;
 use super::{Fields, Layout};
+use crate::input::vector::Vector;
 
 /// Where in a record the text is. It alone decides which gaps may come next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

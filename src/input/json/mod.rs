@@ -5,15 +5,12 @@
 //! - [`scanner`] is the authority. It reads any JSON across any number of refills, and says
 //!   exactly where and why the text is not JSON.
 //! - [`fast`] reads runs of ordinary records that lie wholly in the window, with the instructions
-//!   in [`vector`]. It reports nothing: at anything unusual it stops in front of the record, and
+//!   in [`vector`](super::vector). It reports nothing: at anything unusual it stops in front of the record, and
 //!   the scanner takes over.
 //!
 //! The fast reader is thus correct if every record that it accepts is one that the scanner reads
 //! the same way, which is what `tests` checks.
 
-#[cfg(target_arch = "x86_64")]
-#[allow(unsafe_code)]
-mod avx2;
 mod fast;
 mod fault;
 mod gaps;
@@ -22,7 +19,6 @@ mod scanner;
 #[cfg(test)]
 mod tests;
 mod token;
-mod vector;
 
 pub(crate) use fast::FastReader;
 pub(crate) use fault::{Fault, Problem};

@@ -3,8 +3,8 @@
 use memchr::memchr2;
 
 use super::record::{Origin, Slots, UNWANTED};
-use super::vector::{Portable, Vector};
 use super::{Fault, Fields, Kind, Layout, MAX_DEPTH, MAX_KEPT, MAX_NUMBER, Problem, Record, Window, token};
+use crate::input::vector::{Portable, Vector};
 
 /// Reads one token or value at a time. The caller walks the outer levels of the document.
 pub(crate) struct Scanner<'a> {

@@ -4,7 +4,6 @@ use fastrand::Rng;
 use serde::de::IgnoredAny;
 use struson::reader::{JsonReader, JsonStreamReader, ReaderSettings};
 
-use super::vector::{Portable, Vector};
 use super::*;
 use crate::input::relay::{Feed, HEADROOM};
 
@@ -302,27 +301,4 @@ fn long_and_deep_values_meet_the_same_limits_on_every_path() {
     assert_eq!(problem("1".repeat(MAX_NUMBER + 1)), Some(Problem::NumberTooLong));
     assert_eq!(problem(format!("\"{}\"", "é".repeat(MAX_KEPT))), None);
     assert_eq!(problem(r#""\udc80""#.to_owned()), None);
-}
-
-#[test]
-fn vectors_find_every_byte_at_every_index() {
-    fn check(vector: impl Vector) {
-        for (byte, index) in (0..=255_u8).flat_map(|byte| (0..64).map(move |index| (byte, index))) {
-            let mut block = [b'7'; 64];
-            block[index] = byte;
-            for length in [1, 8, 31, 32, 33, 64] {
-                let equal = vector.starts_with(&block, &[b'7'; 64], length, u64::MAX >> (64 - length));
-                assert_eq!(equal, byte == b'7' || index >= length);
-            }
-            let first = |stops: bool| if stops { index.min(32) } else { 32 };
-            let half = block.first_chunk().unwrap();
-            assert_eq!(vector.digits(half), first(!byte.is_ascii_digit()));
-            assert_eq!(vector.plain_text(half), first(!(32..128).contains(&byte) || b"\"\\".contains(&byte)));
-        }
-    }
-    check(Portable);
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = super::avx2::Avx2::detect() {
-        check(avx2);
-    }
 }

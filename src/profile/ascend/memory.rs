@@ -1,7 +1,8 @@
 //! `operator_memory.csv`: one row for each allocation.
 
-use std::collections::HashMap;
 use std::path::Path;
+
+use foldhash::HashMap;
 
 use crate::input::csv::Row;
 use crate::input::json::{Kind, Value};
@@ -62,8 +63,10 @@ struct Memory<'a, 'r> {
     name: Option<usize>,
     device: Option<usize>,
     notation: Notation,
+    /// Whether [`Memory::ordinary_row`] may be tried.
+    is_plain: bool,
     devices: Vec<DevicePeak>,
-    operators: HashMap<String, OperatorMemory>,
+    operators: HashMap<Vec<u8>, OperatorMemory>,
     export: &'a mut Rows<'r>,
     role: String,
     rank: u64,
@@ -81,8 +84,9 @@ pub(in crate::profile) fn scan(
         name: None,
         device: None,
         notation: Notation::default(),
+        is_plain: false,
         devices: Vec::new(),
-        operators: HashMap::new(),
+        operators: HashMap::default(),
         export,
         role: facts.role.clone().unwrap_or_else(|| names::of_folder_above(Path::new(&facts.path))),
         rank: facts.rank.unwrap_or(0),
@@ -104,11 +108,20 @@ pub(in crate::profile) fn scan(
 }
 
 /// Empties `operators`, and returns the `count` that made the largest allocations.
-fn largest(operators: &mut HashMap<String, OperatorMemory>, count: usize) -> Vec<OperatorMemory> {
+fn largest(operators: &mut HashMap<Vec<u8>, OperatorMemory>, count: usize) -> Vec<OperatorMemory> {
     let mut all: Vec<_> = operators.drain().map(|(_, operator)| operator).collect();
     all.sort_by(|a, b| b.largest_kb.total_cmp(&a.largest_kb).then_with(|| a.name.cmp(&b.name)));
     all.truncate(count);
     all
+}
+
+impl OperatorMemory {
+    #[inline]
+    fn add(&mut self, size: f64) {
+        self.largest_kb = self.largest_kb.max(size);
+        self.total_kb = (self.total_kb + size).min(f64::MAX);
+        self.allocations += 1;
+    }
 }
 
 impl Sheet for Memory<'_, '_> {
@@ -132,10 +145,47 @@ impl Sheet for Memory<'_, '_> {
         }
         self.numeric = std::array::from_fn(|column| find(COLUMNS.numeric[column]));
         (self.name, self.device, self.notation) = (find("Name"), find("Device Type"), notation);
+        self.is_plain = !notation.has_commas() && !self.export.is_wanted();
     }
 
-    #[inline]
+    #[inline(always)]
     fn row(&mut self, row: &Row, tally: &mut Tally) {
+        if !self.ordinary_row(row) {
+            self.any_row(row, tally);
+        }
+    }
+}
+
+impl Memory<'_, '_> {
+    /// Takes a row as torch_npu writes it, for a known operator and device, without converting any
+    /// cell that cannot change a figure. Returns false, with nothing changed, for any other row.
+    #[inline(always)]
+    fn ordinary_row(&mut self, row: &Row) -> bool {
+        let plain = |column: usize| row.plain(self.numeric[column]?);
+        if !self.is_plain
+            || !self.numeric.iter().flatten().all(|&index| row.is_plain_or_empty(index))
+            || plain(ALLOCATED_AT).is_none()
+        {
+            return false;
+        }
+        let (Some(name), Some(device), Some(size)) = (self.name, self.device, plain(SIZE)) else { return false };
+        let (name, device, size) = (row.raw(name), row.raw(device), size.value());
+        let peak = self.devices.iter_mut().find(|peak| peak.device.as_bytes() == device);
+        let (Some(operator), Some(peak)) = (self.operators.get_mut(name), peak) else { return false };
+        if size > 0.0 {
+            operator.add(size);
+        }
+        for (columns, peak) in [(ALLOCATED, &mut peak.peak_allocated_mb), (RESERVED, &mut peak.peak_reserved_mb)] {
+            for total in columns.into_iter().filter_map(plain) {
+                if total.bound() > *peak {
+                    *peak = peak.max(total.value());
+                }
+            }
+        }
+        true
+    }
+
+    fn any_row(&mut self, row: &Row, tally: &mut Tally) {
         let numbers: [Option<Number>; 12] = std::array::from_fn(|column| self.number(row, column, tally));
         let value = |column: usize| numbers[column].as_ref().map(Number::value);
         let text = |index: Option<usize>| index.map(|index| row.string(index)).unwrap_or_default();
@@ -170,12 +220,13 @@ impl Sheet for Memory<'_, '_> {
             ]);
         }
     }
-}
 
-impl Memory<'_, '_> {
     #[inline(always)]
     fn number<'a>(&self, row: &Row<'a, '_>, column: usize, tally: &mut Tally) -> Option<Number<'a>> {
         let index = self.numeric[column]?;
+        if let Some(plain) = row.plain(index).filter(|_| !self.notation.has_commas()) {
+            return Some(Number(plain.text.into()));
+        }
         let (cell, place) = (Value { kind: Kind::String, text: row.raw(index) }, || row.position(index).into());
         let is_time = (ALLOCATED_AT..=LAST_TIME).contains(&column);
         let number = self.notation.check((COLUMNS.numeric[column], is_time), cell, place, tally);
@@ -199,18 +250,15 @@ impl Memory<'_, '_> {
     }
 
     fn add_allocation(&mut self, name: &str, size: f64) {
-        if let Some(operator) = self.operators.get_mut(name) {
-            operator.largest_kb = operator.largest_kb.max(size);
-            operator.total_kb = (operator.total_kb + size).min(f64::MAX);
-            operator.allocations += 1;
-            return;
+        if let Some(operator) = self.operators.get_mut(name.as_bytes()) {
+            return operator.add(size);
         }
         if self.operators.len() == MAX_OPERATORS {
             let kept = largest(&mut self.operators, MAX_OPERATORS / 2);
-            self.operators.extend(kept.into_iter().map(|operator| (operator.name.clone(), operator)));
+            self.operators.extend(kept.into_iter().map(|operator| (operator.name.clone().into(), operator)));
         }
         let operator = OperatorMemory { name: name.to_owned(), largest_kb: size, total_kb: size, allocations: 1 };
-        self.operators.insert(name.to_owned(), operator);
+        self.operators.insert(name.into(), operator);
     }
 
     fn add_peak(&mut self, device: &str, allocated: f64, reserved: f64) {

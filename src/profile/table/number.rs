@@ -86,6 +86,10 @@ impl Notation {
     /// JSON's, which no locale changes.
     pub(super) const POINT: Notation = Notation { point: true, comma: false };
 
+    pub(in crate::profile) fn has_commas(self) -> bool {
+        self.comma
+    }
+
     /// Takes note of a cell of a numeric column, if it can be read in only one way.
     pub(super) fn learn(&mut self, cell: &[u8]) {
         // torch_npu's tab makes a spreadsheet keep the cell as text, so it says nothing of the others.

@@ -1,31 +1,14 @@
-//! [`Vector`] in AVX2. All of the JSON reader's `unsafe` is here.
+//! [`Vector`] in AVX2. All of the crate's `unsafe` is here.
 
 use std::arch::x86_64::*;
 
-use super::vector::Vector;
+use super::Vector;
 
 /// Proof that the processor has AVX2, BMI1 and BMI2.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Avx2(());
+pub(crate) struct Avx2(());
 
 impl Avx2 {
-    pub(super) fn detect() -> Option<Self> {
-        let present =
-            is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
-        present.then_some(Avx2(()))
-    }
-
-    /// Compiles `work`, and all that is inlined into it, for these instructions.
-    #[inline(always)]
-    pub(super) fn run<T>(self, work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx2,bmi1,bmi2")]
-        fn enabled<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        // SAFETY: `self` exists only if `detect` found the features.
-        unsafe { enabled(work) }
-    }
-
     #[inline(always)]
     fn load(self, block: &[u8; 32]) -> __m256i {
         // SAFETY: `self` proves AVX2, and the load reads exactly `block`, at any alignment.
@@ -41,6 +24,22 @@ impl Avx2 {
 }
 
 impl Vector for Avx2 {
+    fn detect() -> Option<Self> {
+        let present =
+            is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
+        present.then_some(Avx2(()))
+    }
+
+    #[inline(always)]
+    fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,bmi1,bmi2")]
+        fn enabled<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` exists only if `detect` found the features.
+        unsafe { enabled(work) }
+    }
+
     #[inline(always)]
     fn starts_with(self, block: &[u8; 64], prefix: &[u8; 64], _: usize, mask: u64) -> bool {
         let (block, prefix) = (block.as_chunks::<32>().0, prefix.as_chunks::<32>().0);
@@ -62,13 +61,18 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
-    fn digits(self, block: &[u8; 32]) -> usize {
+    fn matches(self, block: &[u8; 32], byte: u8) -> u32 {
+        self.equal(block, &[byte; 32]) as u32
+    }
+
+    #[inline(always)]
+    fn non_digits(self, block: &[u8; 32]) -> u32 {
         // SAFETY: `self` proves AVX2.
         let stops = unsafe {
             // The shift puts the ten digits at the bottom of the signed range.
             let shifted = _mm256_add_epi8(self.load(block), _mm256_set1_epi8((0x80 - b'0') as i8));
             _mm256_movemask_epi8(_mm256_cmpgt_epi8(shifted, _mm256_set1_epi8(i8::MIN + 9)))
         };
-        stops.trailing_zeros() as usize
+        stops as u32
     }
 }
