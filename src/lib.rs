@@ -17,11 +17,16 @@
 //! ```
 
 mod config;
+mod dataset;
 mod input;
 mod profile;
 mod report;
 mod run;
 
+pub use dataset::{
+    ArchiveSummary, Array, ArraySummary, Dataset, DatasetOptions, DatasetSummary, Dimensions, LoaderOptions,
+    LoaderPlan, Samples, Statistics,
+};
 pub use profile::{
     Consumer, DevicePeak, ExpectedRanks, GroupList, MemorySummary, OperatorLoad, OperatorMemory, PassedOver,
     ProfileKind, ProfileOptions, ProfileSummary, RoleSummary, TableSummary, TraceSummary,
@@ -36,6 +41,15 @@ pub use run::{Progress, RunOptions};
 /// If an option is invalid, the export cannot be written, or the progress callback cancels the run.
 pub fn validate_profile(options: &ProfileOptions) -> Result<Report<ProfileSummary>, Error> {
     profile::validate(options, config::levels(&options.run)?)
+}
+
+/// Checks that SEEDS archives will load and are worth training on, in flat memory.
+///
+/// # Errors
+///
+/// If an option is invalid, or the progress callback cancels the run.
+pub fn check_dataset(options: &DatasetOptions) -> Result<Report<DatasetSummary>, Error> {
+    dataset::check(options, &config::levels(&options.run)?)
 }
 
 /// Every rule, by id, or those whose id starts with `prefix`.

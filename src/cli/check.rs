@@ -47,7 +47,7 @@ pub(super) struct CheckFlags {
     #[arg(short, long, conflicts_with = "verbose", help_heading = "Output")]
     quiet: bool,
 
-    /// Print every finding in full, and the files that were passed over
+    /// Print every finding and every table in full, and any files passed over
     #[arg(short, long, help_heading = "Output")]
     verbose: bool,
 }

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file that turns its flags into a library call.
 
 mod check;
+mod check_dataset;
 #[cfg(test)]
 mod generated;
 mod levels;
@@ -24,6 +25,7 @@ use crate::render::escape;
     after_help = "\
 Examples:
   mlvet validate-profile runs/step-100/
+  mlvet check-dataset train.npz val.npz
   mlvet explain trace/truncated
 
 Exit status:
@@ -39,6 +41,7 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     ValidateProfile(validate_profile::Args),
+    CheckDataset(check_dataset::Args),
     Rules(lookup::Rules),
     Explain(lookup::Explain),
     Completions(lookup::Completions),
@@ -47,6 +50,7 @@ enum Command {
 pub(crate) fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::ValidateProfile(args) => args.run(),
+        Command::CheckDataset(args) => args.run(),
         Command::Rules(args) => args.run(),
         Command::Explain(args) => args.run(),
         Command::Completions(args) => args.run(),

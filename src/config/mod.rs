@@ -1,12 +1,12 @@
 //! The list of all rules, and the levels that a run's settings give them.
 
-use crate::profile;
 use crate::report::{Error, Levels, Rule};
 use crate::run::{RunOptions, walk};
+use crate::{dataset, profile};
 
 /// Every rule, by id.
 pub(crate) fn rules() -> Vec<&'static Rule> {
-    let mut rules = [&[walk::RULES], profile::RULES].concat().concat();
+    let mut rules = [&[walk::RULES], dataset::RULES, profile::RULES].concat().concat();
     rules.sort_by_key(|rule| rule.id);
     rules
 }

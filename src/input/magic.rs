@@ -12,6 +12,9 @@ pub(crate) enum Foreign {
     Bzip2,
     Sqlite,
     Utf16,
+    Npy,
+    Hdf5,
+    NetCdf,
 }
 
 impl Foreign {
@@ -23,6 +26,9 @@ impl Foreign {
             _ if head.starts_with(b"SQLite format 3\0") => Foreign::Sqlite,
             _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) && head[99] == 0 => Foreign::Tar,
             _ if opens(b"<!doctype html") || opens(b"<html") || opens(b"<?xml") => Foreign::Html,
+            _ if head.starts_with(super::npy::MAGIC) => Foreign::Npy,
+            [0x89, b'H', b'D', b'F', ..] => Foreign::Hdf5,
+            [b'C', b'D', b'F', 1 | 2 | 5, ..] => Foreign::NetCdf,
             [b'P', b'K', 3, 4, ..] => Foreign::Zip,
             [0x1f, 0x8b, ..] => Foreign::Gzip,
             [0xfd, b'7', b'z', b'X', b'Z', ..] => Foreign::Xz,
@@ -41,11 +47,14 @@ impl Foreign {
             Foreign::Html => "an HTML or XML page",
             Foreign::Tar => "a tar archive",
             Foreign::Zip => "a zip archive",
-            Foreign::Gzip => "gzip data inside another compression",
+            Foreign::Gzip => "wrapped in a further layer of gzip",
             Foreign::Xz => "compressed with xz",
             Foreign::Bzip2 => "compressed with bzip2",
             Foreign::Sqlite => "an SQLite database",
             Foreign::Utf16 => "UTF-16 text",
+            Foreign::Npy => "a lone `.npy` array",
+            Foreign::Hdf5 => "HDF5 or NetCDF-4",
+            Foreign::NetCdf => "NetCDF",
         }
     }
 
@@ -62,7 +71,9 @@ impl Foreign {
             Foreign::Gzip => "take the outer layer off with `gunzip -c FILE > OUT`.",
             Foreign::Xz => "unpack it with `xz -d FILE`.",
             Foreign::Bzip2 => "unpack it with `bzip2 -d FILE`.",
-            Foreign::Sqlite => "export the data from the program that wrote the database.",
+            Foreign::Sqlite | Foreign::Npy | Foreign::Hdf5 | Foreign::NetCdf => {
+                "check the path, or have the program that wrote it export the data."
+            }
             Foreign::Utf16 => {
                 "an editor or PowerShell's `>` re-encoded it. Convert it with `iconv -f UTF-16 -t UTF-8 FILE > OUT`."
             }

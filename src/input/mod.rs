@@ -4,6 +4,7 @@ pub(crate) mod csv;
 pub(crate) mod decimal;
 pub(crate) mod json;
 pub(crate) mod magic;
+pub(crate) mod npy;
 mod relay;
 mod source;
 pub(crate) mod torch_file;

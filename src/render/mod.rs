@@ -1,5 +1,6 @@
 //! Reports as text. Each format is a file; each command's summary says how it is shown.
 
+mod dataset;
 pub(crate) mod human;
 pub(crate) mod json;
 mod profile;

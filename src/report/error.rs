@@ -1,6 +1,6 @@
 //! The ways in which a command fails to give a report.
 
-/// mlvet could not do its job. A fault in an input is never one of these: it is a finding.
+/// mlvet could not do its job. Where there is a report, a fault in an input is a finding in it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -20,6 +20,22 @@ pub enum Error {
     #[error("cannot write `{}`", path.display())]
     #[non_exhaustive]
     Output {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// A dataset that was to be opened has errors.
+    #[error("{}", findings.iter().map(|finding| &finding.message[..]).collect::<Vec<_>>().join("; "))]
+    #[non_exhaustive]
+    Rejected {
+        /// Those errors.
+        findings: Vec<super::Finding>,
+    },
+    /// A dataset that was sound when it was opened could not be read.
+    #[error("cannot read `{}`", path.display())]
+    #[non_exhaustive]
+    Input {
         /// The file.
         path: std::path::PathBuf,
         /// What the system said.

@@ -15,7 +15,7 @@ pub enum Level {
 }
 
 /// Decides each finding's severity: default < other options < chosen levels < strict.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Levels {
     raised: Vec<&'static str>,
     chosen: Vec<(String, Level)>,

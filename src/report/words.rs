@@ -21,6 +21,12 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
+/// A number to six significant digits, as C's `%g` gives it.
+pub(crate) fn float(value: f64) -> String {
+    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
 /// A length of time in the unit that suits it.
 pub(crate) fn duration(nanoseconds: i64) -> String {
     const UNITS: [(f64, &str); 6] =

@@ -14,7 +14,7 @@ pub(crate) use meter::Meter;
 
 use crate::report::Level;
 
-/// How much of the input has been read, in bytes as they are stored.
+/// How much of the input has been read, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {

@@ -1,0 +1,93 @@
+//! What to check, and the loader to plan for.
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
+use crate::run::RunOptions;
+
+/// The options of [`check_dataset`](crate::check_dataset).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DatasetOptions {
+    /// Archives, folders of `*.npz`, or globs.
+    pub paths: Vec<PathBuf>,
+    /// The sizes that the model expects.
+    pub dimensions: Dimensions,
+    /// A loader whose plan the summary is to give.
+    pub loader: Option<LoaderOptions>,
+    /// Whether the summary also lists that loader's batches for the first archive.
+    pub list_batches: bool,
+    /// Threads, levels and progress.
+    pub run: RunOptions,
+}
+
+impl DatasetOptions {
+    /// The default options for `paths`.
+    pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        let paths = paths.into_iter().map(Into::into).collect();
+        DatasetOptions {
+            paths,
+            dimensions: Dimensions::default(),
+            loader: None,
+            list_batches: false,
+            run: RunOptions::default(),
+        }
+    }
+}
+
+/// The sizes of `seeds [N, seed_count, C, F, H, W]`. One that is `None` is inferred, and must agree
+/// across arrays and files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dimensions {
+    /// The seeds of one sample.
+    pub seed_count: Option<u64>,
+    /// C.
+    pub channels: Option<u64>,
+    /// F.
+    pub faces: Option<u64>,
+    /// H.
+    pub height: Option<u64>,
+    /// W.
+    pub width: Option<u64>,
+}
+
+/// A PyTorch `DataLoader` over an archive. The default draws one sample at a time, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoaderOptions {
+    /// The samples in a batch, on each rank.
+    pub batch_size: NonZeroU64,
+    /// Whether to shuffle.
+    pub shuffle: bool,
+    /// The seed of the `DistributedSampler` or, with no world size, of the loader's generator.
+    pub seed: u64,
+    /// The sampler's epoch or, with no world size, the number of earlier passes over the loader.
+    pub epoch: u32,
+    /// The number of ranks, if there is a `DistributedSampler`.
+    pub world_size: Option<NonZeroU64>,
+    /// The rank whose batches are drawn.
+    pub rank: u64,
+    /// Whether the loader drops a last batch that is short. The sampler still pads.
+    pub drop_last: bool,
+    /// The most batches to draw.
+    pub max_batches: Option<u64>,
+    /// The loader's worker processes.
+    pub num_workers: u16,
+}
+
+impl Default for LoaderOptions {
+    fn default() -> Self {
+        LoaderOptions {
+            batch_size: NonZeroU64::MIN,
+            shuffle: false,
+            seed: 0,
+            epoch: 0,
+            world_size: None,
+            rank: 0,
+            drop_last: false,
+            max_batches: None,
+            num_workers: 0,
+        }
+    }
+}
