@@ -84,9 +84,12 @@ impl CheckFlags {
 fn show_progress(options: &mut RunOptions) -> anyhow::Result<()> {
     let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta:>4}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let started = Instant::now();
+    let (started, for_pipes) = (Instant::now(), ProgressStyle::with_template("{spinner} {decimal_bytes}")?);
     options.on_progress(move |progress| {
         if started.elapsed() >= BAR_DELAY {
+            if progress.total == 0 {
+                bar.set_style(for_pipes.clone());
+            }
             bar.update(|state| {
                 state.set_len(progress.total.max(progress.done));
                 state.set_pos(progress.done);

@@ -36,8 +36,10 @@ pub(super) struct Claim {
 
 pub(super) fn claim(name: &str) -> Option<Claim> {
     let name = name.to_ascii_lowercase();
+    let unfinished = [".part", ".partial", ".crdownload"].iter().find_map(|suffix| name.strip_suffix(suffix));
+    let name = unfinished.unwrap_or(&name);
     let packed = [".gz", ".zst", ".zstd", ".xz", ".bz2"].iter().find_map(|suffix| name.strip_suffix(suffix));
-    let (stem, extension) = packed.unwrap_or(&name).rsplit_once('.')?;
+    let (stem, extension) = packed.unwrap_or(name).rsplit_once('.')?;
     let words: Vec<_> = stem.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
     let (kind, firm) = match extension {
         "csv" if stem == "operator_memory" => (ProfileKind::AscendMemory, true),
@@ -46,9 +48,9 @@ pub(super) fn claim(name: &str) -> Option<Claim> {
         "jsonl" if words.iter().any(|word| ["nvtx", "nsys"].contains(word)) => (ProfileKind::Nvtx, false),
         "json" if stem.starts_with("trace_view") => (ProfileKind::Mstx, true),
         "json" if stem.ends_with(".pt.trace") => (ProfileKind::Torch, true),
-        "json" if !words.is_empty() && words.iter().all(|word| ["prof", "rank", "trace"].contains(word)) => {
+        "json" if !words.is_empty() && words.iter().all(|word| ["prof", "profile", "rank", "trace"].contains(word)) => {
             // A plain `rank0.json` is as likely to hold a rank's metrics.
-            (ProfileKind::Torch, packed.is_some() || words.contains(&"trace"))
+            (ProfileKind::Torch, (packed.is_some() && words != ["profile"]) || words.contains(&"trace"))
         }
         "json" if packed.is_some() || words.contains(&"trace") => (ProfileKind::Torch, false),
         _ => return None,

@@ -151,7 +151,7 @@ pub(super) fn check_layout(units: &[Unit]) -> Vec<Finding> {
     for ((path, kind, pattern), count) in misplaced {
         let finding = LAYOUT.finding(
             format!("rl-insight looks for {} input only at `ROOT/{pattern}`", kind.name()),
-            "lay it out that way, in real folders rather than links, and check ROOT itself.",
+            "give the folder that is ROOT in that pattern, or lay the files out that way, in real folders.",
         );
         findings.push(finding.in_file(path).times(count));
     }

@@ -80,7 +80,13 @@ pub(super) fn report(
     region: Region,
     pointer: impl FnOnce() -> Option<String>,
 ) {
-    let (rule, cause, fix) = explain(fault.problem, region);
+    let (rule, mut cause, mut fix) = explain(fault.problem, region);
+    if matches!(fault.problem, Problem::UnescapedQuote | Problem::ControlByte(b'\n' | b'\r'))
+        && follows_escaped_end(window)
+    {
+        cause = "a string ends in a backslash, which escapes its closing quote";
+        fix = "keep backslashes out of labels and paths, or upgrade PyTorch. To save this file, remove that backslash.";
+    }
     let blames_kineto = matches!(
         fault.problem,
         Problem::UnescapedQuote
@@ -106,6 +112,12 @@ pub(super) fn report(
         };
         (format!("{cause}{detail}, near `{}`", excerpt(window)), fix)
     });
+}
+
+/// Whether the last bytes are like `\",` or `\", "`.
+fn follows_escaped_end(window: &Window) -> bool {
+    let history = window.history();
+    history.strip_suffix(b"\"").unwrap_or(history).trim_ascii_end().ends_with(b"\\\",")
 }
 
 /// Counts any fault in a table or a small document.

@@ -4,13 +4,15 @@ use std::env;
 use std::io::{self, IsTerminal, Write};
 
 use clap::ColorChoice;
-use comfy_table::{CellAlignment, Table, presets};
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use textwrap::{Options, WordSeparator, WordSplitter};
 
 use crate::words::number;
 
 /// More rows than this are shown only with `--verbose`.
 const MAX_ROWS: usize = 40;
+/// Longer lines of prose are hard to read, however wide the terminal.
+const MAX_TEXT_WIDTH: usize = 110;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Detail {
@@ -34,7 +36,7 @@ impl Style {
             env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty()) || env::var("TERM").is_ok_and(|it| it == "dumb");
         let color = choice == ColorChoice::Always || (choice == ColorChoice::Auto && is_terminal && !declined);
         let size = terminal_size::terminal_size().filter(|_| is_terminal);
-        Style { color, width: size.map(|(width, _)| usize::from(width.0).clamp(40, 110)), detail }
+        Style { color, width: size.map(|(width, _)| usize::from(width.0).max(40)), detail }
     }
 
     pub(super) fn paint(self, text: &str, look: owo_colors::Style) -> String {
@@ -49,7 +51,8 @@ impl Style {
     pub(super) fn paragraph(self, out: &mut dyn Write, indent: (usize, usize), text: &str) -> io::Result<()> {
         let (first, later) = (" ".repeat(indent.0), " ".repeat(indent.1));
         let Some(width) = self.width else { return writeln!(out, "{first}{text}") };
-        let how = Options::new(width).initial_indent(&first).subsequent_indent(&later).break_words(false);
+        let how =
+            Options::new(width.min(MAX_TEXT_WIDTH)).initial_indent(&first).subsequent_indent(&later).break_words(false);
         let how = how.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
         writeln!(out, "{}", textwrap::fill(text, how))
     }
@@ -74,9 +77,16 @@ impl Style {
         let hidden = if self.cuts(rows.len()) { rows.split_off(MAX_ROWS).len() } else { 0 };
         let mut table = Table::new();
         table.load_style(presets::NOTHING).set_header(header);
+        if let Some(width) = self.width {
+            table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width as u16);
+        }
         table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| escape(&cell))));
         for (index, column) in table.column_iter_mut().enumerate() {
             column.set_padding((0, 2));
+            // On a narrow terminal names wrap, and numbers never do.
+            if index >= first_number {
+                column.set_constraint(ColumnConstraint::ContentWidth);
+            }
             column.set_cell_alignment(if index < first_number { CellAlignment::Left } else { CellAlignment::Right });
         }
         for (index, line) in table.lines().enumerate() {

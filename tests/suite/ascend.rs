@@ -123,3 +123,12 @@ fn the_metadata_gives_the_role_and_the_world() {
     assert_eq!(verdict.roles()[0]["name"], "critic");
     verdict.says("ranks/missing", "ranks 1-2");
 }
+
+#[test]
+fn a_timeline_that_is_named_stands_for_its_capture() {
+    for paths in ["**/trace_view.json", VIEW, &format!("{VIEW} {CAPTURE}")] {
+        let verdict = capture().check(&format!("{paths} --expect-ranks 0"));
+        assert_eq!(verdict.0["inputs"], json!([{"path": CAPTURE, "kind": "mstx", "status": "passed"}]));
+        assert_eq!((verdict.ok(), &verdict.roles()[0]["name"]), (true, &json!("actor")));
+    }
+}

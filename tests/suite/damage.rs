@@ -115,6 +115,7 @@ fn each_known_breakage_is_named_at_its_place() {
         (br#""torch\cuda""#, "trace/syntax", "backslash", 21),
         (br#""C:\users""#, "trace/syntax", "backslash", 18),
         (b"\"a\nb\"", "trace/syntax", "0x0A", 17),
+        (br#""dir\""#, "trace/syntax", "ends in a backslash", 22),
         (b"\"a\x01\"", "trace/syntax", "0x01", 17),
         (b"\"a\xf0bcd\"", "trace/not-utf8", "0xF0", 17),
         (b"\"\xed\xa0\x80\"", "trace/not-utf8", "0xED", 16),

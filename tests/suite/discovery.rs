@@ -71,6 +71,8 @@ fn a_file_named_like_a_trace_is_never_passed_over_in_silence() {
         ("h.pt.trace.json", utf16, "trace/wrong-format", "UTF-16"),
         ("h.pt.trace.json", b"Segmentation fault".to_vec(), "trace/syntax", "not JSON"),
         ("h.pt.trace.json.tmp", b"{".to_vec(), "profile/unchecked", ".tmp"),
+        ("rank1.json.gz.part", b"\x1f\x8b".to_vec(), "trace/truncated", "gzip"),
+        ("config.json.gz", gzip("{}"), "profile/passed-over", "JSON with no trace events"),
         ("w.nsys-rep", b"NVIDIA".to_vec(), "profile/unchecked", "nsys export"),
         ("metrics.json.gz", gzip(r#"{"a": 1}"#), "profile/passed-over", "JSON with no trace events"),
     ] {

@@ -128,6 +128,7 @@ fn the_view_must_fit_its_storage() {
         (pickle(4, 3, &[2], &[-1]), "bad-archive", "no valid"),
         (pickle(4, 0, &[i32::MAX], &[0]), "not-a-group-list", "far more"),
         (pickle(4, 0, &[0], &[1]), "not-a-group-list", "shape [0]"),
+        (pickle(4, 0, &[2, 2], &[2, 1]), "not-a-group-list", "two counts"),
         (pickle(4, 0, &[], &[]), "not-a-group-list", "shape []"),
         (pickle(4, 0, &[2, 3], &[0, 1]), "not-a-group-list", "shape [2, 3]"),
     ] {

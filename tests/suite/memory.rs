@@ -75,6 +75,10 @@ fn a_bad_row_is_found_at_its_cell() {
         ("\"1779785515596663.420\t\"", "1.77979E+15", "warning table/rounded-time", 4, 15),
         ("\t\",1001.25,2048,1001.25,2048,NPU:0\n", "", "error trace/truncated", 5, 1),
         (",2048,NPU:0\n", "", "error trace/truncated", 5, 1),
+        (",2048,NPU:0\n", ",2048,NP", "error trace/truncated", 5, 74),
+        ("\"1779785515596663.420\t\"", "", "warning table/empty-cell", 4, 15),
+        ("\"0\t\"", "-5", "warning trace/negative-duration", 4, 39),
+        ("cann::Cast,64", "Name,Size(KB)", "error table/repeated-header", 4, 1),
         ("cann::Cast", "Total", "warning table/total-row", 4, 1),
         ("Release Total Reserved(MB)", "name", "error table/repeated-column", 1, 1),
     ] {

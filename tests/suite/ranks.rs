@@ -61,9 +61,14 @@ fn a_copy_is_found_whatever_its_compression() {
 
 #[test]
 fn folders_of_ranks_and_hosts_are_one_role() {
-    for [first, second] in
-        [["rank0", "rank1"], ["node-a", "node-b"], ["node1/rank_0", "node2/rank_1"], ["dgx-07", "dgx-12"], ["0", "1"]]
-    {
+    for [first, second] in [
+        ["rank0", "rank1"],
+        ["node-a", "node-b"],
+        ["node1/rank_0", "node2/rank_1"],
+        ["dgx-07", "dgx-12"],
+        ["job-worker-0", "job-worker-1"],
+        ["0", "1"],
+    ] {
         let folder = tree(&[(&format!("actor/{first}/t.json"), 0, 2, 1), (&format!("actor/{second}/t.json"), 1, 2, 1)]);
         let verdict = folder.check("actor --expect-ranks all");
         assert_eq!(verdict.loud(), NONE, "{first}");
@@ -105,4 +110,14 @@ fn a_trace_with_no_rank_warns_only_beside_ranked_ones() {
     assert_eq!(folder.check("a").loud(), ["warning ranks/no-rank a/x.json"]);
     assert_eq!(folder.check("a/x.json --strict").loud(), NONE);
     assert_eq!(folder.check("a/x.json --expect-ranks all").loud(), ["warning ranks/world-size-unknown a"]);
+}
+
+#[test]
+fn the_fix_for_missing_ranks_fits_the_evidence() {
+    let mut other = torch_trace(1, 2, 1);
+    other["baseTimeNanoseconds"] = json!(600_000_000_000_u64);
+    let verdict = tree(&[("a/0.json", 0, 2, 1)]).json("a/1.json", &other).check("a");
+    assert!(verdict.findings()[0]["fix"].as_str().unwrap().contains("clocks"));
+    remove(&mut other, "distributedInfo");
+    Folder::new().json("a/0.json", &other).check("a --expect-ranks 0").says("ranks/missing", "record no rank");
 }

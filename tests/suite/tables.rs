@@ -46,6 +46,7 @@ fn a_bad_cell_is_found_in_any_row_of_any_format() {
         (events(), "end_time_ms", json!(5), "error table/ends-before-start"),
         (events(), "start_time_ms", json!("noon"), "error table/not-a-number"),
         (events(), "role", json!(null), "warning table/empty-cell"),
+        (loads(), "step", json!("y"), "error table/not-a-number"),
         (loads(), "load", json!(-1), "error gmm/negative-count"),
         (allocations(), "name", json!("  "), "error table/no-name"),
         (allocations(), "name", json!(null), "error table/no-name"),
@@ -101,5 +102,11 @@ fn broken_json_and_the_wrong_orient_are_named() {
     assert_eq!(check(&text[..text.len() - 9]).loud(), ["error trace/truncated t.json"]);
     assert_eq!(check(&format!("{text}x")).loud(), ["error trace/syntax t.json"]);
     let columns = json!({"role": {"0": "a"}, "rank_id": {"0": 0}, "step": {"0": 1}, "stage": {"0": 0}, "expert_index": {"0": 0}, "load": {"0": 4}});
-    check(&columns.to_string()).says("table/not-a-number", "orient=\"records\"");
+    for text in [columns.to_string(), pretty(&columns)] {
+        let verdict = check(&text);
+        assert!(
+            !verdict.has("trace/syntax")
+                && verdict.findings()[0]["fix"].as_str().unwrap().contains("orient=\"records\"")
+        );
+    }
 }

@@ -185,3 +185,12 @@ fn what_only_rl_insight_needs_fails_only_for_it() {
         assert_eq!(folder.check(". --for rl-insight").loud(), [format!("error rl-insight/{expected}")]);
     }
 }
+
+#[test]
+fn a_time_far_from_the_others_warns_even_if_it_comes_first() {
+    for index in [1, 7] {
+        let verdict = check_set(index, "ts", json!(1e15));
+        assert_eq!(verdict.loud(), [format!("warning trace/time-out-of-range t.json traceEvents[{index}]")]);
+        assert_eq!(verdict.roles()[0]["duration_ns"], 2_000_000);
+    }
+}

@@ -186,6 +186,12 @@ fn check_missing(role: &Role, captures: &[&Capture], expected: Option<&ExpectedR
         let mut fix = "see whether those ranks died or wrote to another node's disk. If all ranks write to one path, \
                        only the last survives: put the rank in the file name."
             .to_owned();
+        let is_twin = |other: &&Capture| other.steps == lacking[0].steps && other.ranks.is_disjoint(&lacking[0].ranks);
+        if lacking[0].traces.iter().any(|trace| trace.complete && trace.rank.is_none()) {
+            fix = "some traces here record no rank: create the process group before the profiler starts.".to_owned();
+        } else if lacking[0].steps.is_some() && captures.iter().any(is_twin) {
+            fix += " Other ranks have these steps at another time, so check the hosts' clocks too.";
+        }
         if expected.is_none() {
             fix = format!("if only some ranks were profiled, all is well; --expect-ranks makes sure. Otherwise {fix}");
         }

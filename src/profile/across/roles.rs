@@ -98,8 +98,8 @@ fn names_a_place(name: &str) -> bool {
 /// Host names are free-form, but nearly all have a digit.
 fn may_be_a_host(folder: &Path) -> bool {
     let name = names::of(folder).to_ascii_lowercase();
-    let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
-    name.contains(|c: char| c.is_ascii_digit()) && !words.any(|word| OCCASIONS.contains(&word))
+    let has = |list: &[&str]| name.split(|c: char| !c.is_ascii_alphabetic()).any(|word| list.contains(&word));
+    name.contains(|c: char| c.is_ascii_digit()) && (has(&PLACES) || !has(&OCCASIONS))
 }
 
 /// Whether there are several `folders`, with ranks in them, and no rank in two.

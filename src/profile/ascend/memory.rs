@@ -12,7 +12,8 @@ use crate::profile::facts::{Detail, Facts};
 use crate::profile::table::header::{Header, missing_column};
 use crate::profile::table::number::{Notation, Number};
 use crate::profile::table::sheet::{self, Columns, Sheet, saved_by_spreadsheet};
-use crate::profile::text::{Parsed, Reading};
+use crate::profile::text::{Parsed, Reading, TRUNCATED};
+use crate::profile::trace::timeline::NEGATIVE_DURATION;
 use crate::profile::{DevicePeak, OperatorMemory, names, rl_insight, table};
 use crate::report::{Finding, Tally};
 
@@ -198,6 +199,9 @@ impl Memory<'_, '_> {
         let name = if name.is_empty() { UNNAMED } else { &name };
 
         let size = value(SIZE);
+        if !self.check_sense(row, &device, size, value(DURATION), tally) {
+            return;
+        }
         if let Some(size) = size.filter(|&size| size > 0.0) {
             self.add_allocation(&name[..name.floor_char_boundary(MAX_NAME)], size);
         }
@@ -219,6 +223,41 @@ impl Memory<'_, '_> {
                 Cell::Text(&device),
             ]);
         }
+    }
+
+    /// Checks what no single cell shows. Returns whether the row can be used.
+    fn check_sense(
+        &self,
+        row: &Row,
+        device: &str,
+        size: Option<f64>,
+        duration: Option<f64>,
+        tally: &mut Tally,
+    ) -> bool {
+        let place = |column: usize| row.position(self.numeric[column].unwrap_or(0)).into();
+        if size > Some(0.0) && self.numeric[ALLOCATED_AT].is_some_and(|index| row.raw(index).trim_ascii().is_empty()) {
+            let describe =
+                || ("an allocation has no `Allocation Time(us)`", "go back to the original file, or drop the row.");
+            tally.add(&table::EMPTY_CELL, "", || place(ALLOCATED_AT), describe);
+        }
+        if duration.is_some_and(|duration| duration < 0.0) {
+            let fix =
+                "the release was matched with the wrong allocation. Leave the row out of any figures on lifetimes.";
+            tally.add(&NEGATIVE_DURATION, "", || place(DURATION), || ("`Duration(us)` is negative", fix));
+        }
+        // A cut in the last cell leaves the number of fields as it was.
+        let known = || self.devices.iter().map(|peak| &peak.device);
+        let is_part = known().all(|known| known != device) && known().any(|known| known.starts_with(device));
+        let is_cut = row.is_last
+            && self.device == Some(row.len() - 1)
+            && is_part
+            && !device.ends_with(|c: char| c.is_ascii_digit());
+        if is_cut {
+            let finding =
+                TRUNCATED.finding("the file ends inside the last cell of a row", "copy or write the file again.");
+            tally.push(finding.at(row.position(row.len() - 1).into()));
+        }
+        !is_cut
     }
 
     #[inline(always)]

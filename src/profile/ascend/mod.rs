@@ -85,6 +85,14 @@ fn list(folder: &Path) -> Result<Vec<String>, Box<Finding>> {
     Ok(names)
 }
 
+/// The capture of which `file` is the timeline or the memory table, if that has its info.
+pub(super) fn capture_of(file: &Path) -> Option<&Path> {
+    let folder = names::folder(names::folder(file));
+    let parts = (names::of(names::folder(file)) == ASCEND_OUTPUT).then(|| Parts::of(folder).ok())??;
+    let is_part = parts.trace_view.iter().chain(&parts.memory).any(|part| part.file_name() == file.file_name());
+    (is_part && !parts.infos.is_empty()).then_some(folder)
+}
+
 /// The kind to check `folder` as, unless one is `forced`, and the bytes that [`scan`] will read.
 pub(super) fn survey(folder: &Path, forced: Option<ProfileKind>) -> (ProfileKind, u64) {
     let Ok(parts) = Parts::of(folder) else { return (forced.unwrap_or(ProfileKind::Mstx), 0) };

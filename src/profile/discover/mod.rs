@@ -3,6 +3,7 @@
 mod near_miss;
 pub(super) mod sniff;
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -98,7 +99,32 @@ pub(super) fn discover(options: &ProfileOptions) -> Discovery {
     for (tree, verdicts) in lone_files {
         discovery.add(&tree, verdicts, others_are_checked);
     }
+    discovery.units = with_whole_captures(discovery.units);
     discovery
+}
+
+/// A file of an Ascend capture does not say whose it is, so one that is named stands for its capture.
+fn with_whole_captures(units: Vec<Unit>) -> Vec<Unit> {
+    let mut whole: Vec<Unit> = Vec::with_capacity(units.len());
+    let mut captures = HashMap::new();
+    for mut unit in units {
+        if let Shape::File(kind @ (ProfileKind::Mstx | ProfileKind::AscendMemory)) = unit.shape
+            && let Some(folder) = ascend::capture_of(&unit.path)
+        {
+            let size = ascend::survey(folder, Some(kind)).1;
+            unit = Unit { path: folder.to_owned(), shape: Shape::AscendFolder(kind), size, ..unit };
+        }
+        let index = match unit.shape {
+            Shape::AscendFolder(_) => *captures.entry(unit.path.clone()).or_insert(whole.len()),
+            _ => whole.len(),
+        };
+        match whole.get_mut(index) {
+            Some(earlier) if unit.shape == Shape::AscendFolder(ProfileKind::AscendMemory) => *earlier = unit,
+            Some(_) => {}
+            None => whole.push(unit),
+        }
+    }
+    whole
 }
 
 impl Discovery {
@@ -155,14 +181,14 @@ impl Discovery {
 }
 
 fn passed(rule: &Rule, what: &str) -> Finding {
-    rule.finding(format!("not checked: this is {what}"), "if it should be a trace, write or copy it again.")
+    rule.finding(format!("not checked: this is {what}"), "none is needed, unless it was meant to be checked.")
 }
 
 fn nothing_in(tree: &Tree, passed_over: &[PassedOver]) -> Finding {
     let found = match passed_over {
         [] => "the folder holds no files".to_owned(),
         [only] if Path::new(&only.path) == tree.argument => format!("this is {}", only.reason),
-        [only] => format!("its only file, `{}`, is {}", only.path, only.reason),
+        [only] => format!("all that it holds, `{}`, is {}", only.path, only.reason),
         _ => format!("{} were passed over (--verbose lists them)", counted(passed_over.len() as u64, "file")),
     };
     let fix = "give the folder that the profiler wrote to. mlvet reads what `export_chrome_trace` and \

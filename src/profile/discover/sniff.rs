@@ -85,11 +85,8 @@ pub(super) fn deep(source: &mut Source, limit: u64) -> Content {
 fn object(text: &mut dyn Feed) -> Result<Content, Fault> {
     let mut scanner = Scanner::new(Window::new(text), Layout::Document);
     scanner.window.skip_bom();
-    if !scanner.eat(b'{') {
+    if !scanner.eat(b'{') || scanner.eat(b'}') {
         return Ok(Content::OtherJson);
-    }
-    if scanner.eat(b'}') {
-        return Ok(Content::Unclear);
     }
     let mut has_schema = false;
     loop {
@@ -112,7 +109,7 @@ fn array(mut text: &[u8]) -> Result<Content, Fault> {
     let mut scanner = Scanner::new(Window::new(&mut text), Layout::Document);
     scanner.eat(b'[');
     if scanner.eat(b']') {
-        return Ok(Content::Unclear);
+        return Ok(Content::OtherJson);
     }
     if scanner.eat(b'[') {
         // `export_memory_timeline` writes lists of integers.

@@ -64,7 +64,10 @@ impl Spread {
 pub(super) struct Dump {
     /// The path from which its step, role and rank are taken.
     pub(super) full_path: String,
+    /// The number of rows, which all ranks must share.
     experts: u64,
+    /// The number of loads. Pairs that leave idle experts out have more than rows.
+    loads: u64,
     is_pairs: bool,
     /// The index of the first value that is below the one before it.
     first_fall: Option<u64>,
@@ -107,6 +110,7 @@ pub(super) fn scan(path: &Path, reading: Reading, facts: &mut Facts, export: &mu
             facts.detail = Detail::Dump(Dump {
                 full_path: full_path.display().to_string(),
                 experts,
+                loads: values.len() as u64,
                 is_pairs,
                 first_fall: values.windows(2).position(|pair| pair[1] < pair[0]).map(|index| index as u64 + 1),
                 has_rise: values.windows(2).any(|pair| pair[1] > pair[0]),
@@ -186,7 +190,10 @@ fn values(tensor: &Tensor) -> Result<(Vec<i64>, bool, u64), Box<Finding>> {
                 .into());
         }
         loads.resize(loads.len().max(expert as usize + 1), 0);
-        loads[expert as usize] = loads[expert as usize].saturating_add(count);
+        // Rows with no tokens pad the list, and may repeat any index.
+        if count > 0 && std::mem::replace(&mut loads[expert as usize], count) > 0 {
+            return Err(NOT_A_LIST.finding(format!("expert {expert} has two counts"), fix).at(place(2 * row)).into());
+        }
     }
     Ok((loads, true, shape[0]))
 }

@@ -153,7 +153,7 @@ impl<'a> Operator<'a> {
             files: self.files.len() as u64,
             ranks: ranks.into_iter().collect(),
             steps: merged(self.files.iter().filter_map(|file| file.place.step).map(|step| (step, step)).collect()),
-            experts: self.files.iter().map(|file| file.dump.experts).max().unwrap_or(0),
+            experts: self.files.iter().map(|file| file.dump.loads).max().unwrap_or(0),
             mean_imbalance: worst.map(|_| imbalances.iter().map(|(it, _)| it).sum::<f64>() / imbalances.len() as f64),
             worst_imbalance: worst.map(|(imbalance, _)| *imbalance),
             worst_path: worst.map(|(_, file)| file.path.to_owned()),

@@ -87,7 +87,7 @@ pub(in crate::profile) fn missing_column(name: &str, present: &[String], wanted:
         ),
         None => MISSING_COLUMN.finding(
             format!("the column `{name}` is missing"),
-            "write the table again with that column, or go back to the original. If it is another sort of table, give --kind.",
+            "write the table again with that column, or go back to the original. If it is another sort of table, give --kind or move it out of the tree.",
         ),
     }
 }

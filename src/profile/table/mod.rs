@@ -25,7 +25,7 @@ rules! {
     why: "rl-insight's memory view refuses the whole table.";
 
     EMPTY_CELL = "table/empty-cell", Warning, Profile,
-    what: "A required cell of a parsed table is empty or `null`.",
+    what: "A required cell of a parsed table is empty, `null` or left out, or an allocation has no time.",
     why: "pandas reads it as NaN, and plots and groupings drop the row without a word.";
 
     BACKWARDS = "table/ends-before-start", Error, Profile,

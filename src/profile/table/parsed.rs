@@ -8,7 +8,7 @@ use super::sheet::{self, Columns, Sheet};
 use super::{BACKWARDS, EMPTY_CELL, NO_NAME, records};
 use crate::input::Source;
 use crate::input::csv::Row;
-use crate::input::json::{Fields, Kind, Record, Scanner, Value};
+use crate::input::json::{Fields, Kind, Layout, Record, Scanner, Value};
 use crate::profile::facts::{Detail, Facts};
 use crate::profile::text::{Parsed, Reading};
 use crate::profile::{ProfileKind, gmm, rl_insight};
@@ -16,10 +16,12 @@ use crate::report::{Finding, Place, Tally};
 
 pub(in crate::profile) const EVENTS: Columns = Columns {
     required: &["role", "name", "rank_id", "start_time_ms", "end_time_ms"],
-    numeric: &["start_time_ms", "end_time_ms"],
+    numeric: &["rank_id", "start_time_ms", "end_time_ms"],
 };
-pub(in crate::profile) const LOADS: Columns =
-    Columns { required: &["role", "rank_id", "step", "stage", "expert_index", "load"], numeric: &["load"] };
+pub(in crate::profile) const LOADS: Columns = Columns {
+    required: &["role", "rank_id", "step", "stage", "expert_index", "load"],
+    numeric: &["rank_id", "step", "expert_index", "load"],
+};
 pub(in crate::profile) const ALLOCATIONS: Columns = Columns {
     required: &["name", "size_kb", "start_time_ms", "duration_ms", "total_allocated_mb"],
     numeric: &["size_kb", "start_time_ms", "duration_ms", "total_allocated_mb"],
@@ -86,6 +88,9 @@ pub(in crate::profile) fn scan(
         })?,
     };
 
+    if layout == Some(Layout::Document) && head.trim_ascii_start().starts_with(b"{") {
+        sheet::saved_by_spreadsheet(&mut tally, Place::default, "the file is one object, not a list of records");
+    }
     facts.detail = Detail::Table { rows: rows.count };
     facts.complete = !cut;
     if rows.count == 0 && rows.all_whole {
@@ -152,14 +157,15 @@ impl Table<'_> {
                 }
             } else if is_blank {
                 let fix = "fill the cell in, or drop the row.";
-                tally.add(&EMPTY_CELL, "", place, || (format!("`{name}` is empty"), fix));
+                tally.add(&EMPTY_CELL, "", place, || (format!("`{name}` is empty or left out"), fix));
                 if cell.kind == Kind::String && (self.is_json || !cell.text.is_empty()) {
                     sheet::saved_by_spreadsheet(tally, place, "a cell holds blank text in place of no value");
                 }
             } else if self.columns.numeric.contains(&name)
                 && let Some(number) = self.notation.check((name, name.ends_with("_time_ms")), cell, place, tally)
             {
-                if number.is_respelled() || (self.is_json && cell.kind == Kind::String) {
+                // torch_npu gives some ranks as text, and rl-insight passes them on.
+                if number.is_respelled() || (self.is_json && cell.kind == Kind::String && name != "rank_id") {
                     sheet::saved_by_spreadsheet(tally, place, "a number is in quotes or in a local notation");
                 }
                 match (name, number.value()) {

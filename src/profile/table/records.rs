@@ -9,8 +9,11 @@ use super::sheet::{Rows, saved_by_spreadsheet};
 
 /// How the records in a file that starts with `head` are laid out, if it is JSON.
 pub(super) fn layout(head: &[u8]) -> Option<Layout> {
-    match head.trim_ascii_start().first()? {
+    let head = head.trim_ascii_start();
+    match head.first()? {
         b'[' => Some(Layout::Document),
+        // One indented object, as pandas writes a table unless it is asked for records.
+        b'{' if head.starts_with(b"{\n") || head.starts_with(b"{\r") => Some(Layout::Document),
         b'{' => Some(Layout::Lines),
         _ => None,
     }
@@ -74,8 +77,11 @@ fn array(
     fields: &Fields,
     mut each: impl FnMut(&Record),
 ) -> Result<(), Fault> {
-    scanner.eat(b'[');
-    let mut more = !scanner.eat(b']');
+    let is_array = scanner.eat(b'[');
+    if !is_array {
+        each(&scanner.record(fields)?);
+    }
+    let mut more = is_array && !scanner.eat(b']');
     while more {
         each(&scanner.record(fields)?);
         fast.read(scanner, &mut each);

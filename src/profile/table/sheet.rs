@@ -26,6 +26,10 @@ rules! {
     what: "Two columns have the name of a required one.",
     why: "Python's `csv` module takes the last of them and pandas the first.";
 
+    REPEATED_HEADER = "table/repeated-header", Error, Profile,
+    what: "A later row repeats the header.",
+    why: "Readers take it for data, which turns every numeric column into text.";
+
     TOTAL_ROW = "table/total-row", Warning, Profile,
     what: "A row starts with `Total` or the like and has empty cells, as a spreadsheet's sums do. mlvet leaves it out \
            of its figures and its export.",
@@ -122,6 +126,13 @@ fn read_text(window: &mut Window, columns: Columns, sheet: &mut impl Sheet, tall
                 if !row.text.is_empty() {
                     saved_by_spreadsheet(tally, || row.position(0).into(), "a row has only empty cells");
                 }
+                return true;
+            }
+            Ok(row)
+                if row.len() > 1 && header.names.iter().take(2).map(String::as_bytes).eq([row.raw(0), row.raw(1)]) =>
+            {
+                let fix = "files were joined end to end. Keep only the first header, or check each file by itself.";
+                tally.add(&REPEATED_HEADER, "", || row.position(0).into(), || ("the header comes again", fix));
                 return true;
             }
             Ok(row) if is_total(row) => {

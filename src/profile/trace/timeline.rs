@@ -7,7 +7,7 @@ use crate::report::{Finding, Place, Tally, rules};
 
 rules! {
     NEGATIVE_DURATION = "trace/negative-duration", Warning, Profile,
-    what: "An `X` event ends before it starts. Step markers are exempt.",
+    what: "An `X` event, or an allocation, ends before it starts. Step markers are exempt.",
     why: "Viewers drop the event or draw it to the end of the trace, and sums of time come out too small.";
 
     ENDLESS = "trace/endless-event", Warning, Profile,
@@ -22,8 +22,8 @@ rules! {
     why: "The viewer stretches the axis back to zero, which squeezes the real events into one instant.";
 
     OUT_OF_RANGE = "trace/time-out-of-range", Warning, Profile,
-    what: "A `ts` is negative, or too large to be a number of microseconds.",
-    why: "Viewers keep time as 64 bits of nanoseconds from zero, and drop or misplace such events.";
+    what: "A `ts` is negative, too large to be a number of microseconds, or over a month away from most others.",
+    why: "Viewers drop such events, or stretch the axis until the real ones are one instant.";
 }
 
 const SECOND: i64 = 1_000_000_000;
@@ -41,6 +41,28 @@ struct Long {
     label: Option<(String, Place)>,
 }
 
+/// Events that are set aside, to be judged together at the end.
+#[derive(Default)]
+struct Aside {
+    count: u64,
+    places: Vec<Place>,
+}
+
+impl Aside {
+    #[inline(always)]
+    fn add(&mut self, event: &Event) {
+        self.count += 1;
+        if self.places.len() <= Finding::MAX_RELATED {
+            self.places.push(event.place());
+        }
+    }
+
+    fn report(&mut self, finding: Finding, tally: &mut Tally) {
+        let mut places = self.places.drain(..);
+        tally.push(finding.at(places.next().unwrap_or_default()).times(self.count).also_at(places));
+    }
+}
+
 pub(in crate::profile) struct Timeline {
     /// The `X` events that are known to be sound.
     spans: Span,
@@ -51,8 +73,10 @@ pub(in crate::profile) struct Timeline {
     long: Vec<Long>,
     /// Past `MAX_LONG`: the end of the latest that may be sound, and the number that cannot be.
     unlisted: (i64, u64),
-    zeros: u64,
-    zero_places: Vec<Place>,
+    /// The events near the first in time, and those a month or more from them, with their span.
+    near: Aside,
+    far: (Aside, Span),
+    zeros: Aside,
     /// The latest end of the events that start at zero.
     zero_end: i64,
 }
@@ -66,8 +90,9 @@ impl Timeline {
             steps: None,
             long: Vec::new(),
             unlisted: (i64::MIN, 0),
-            zeros: 0,
-            zero_places: Vec::new(),
+            near: Aside::default(),
+            far: (Aside::default(), Span::EMPTY),
+            zeros: Aside::default(),
             zero_end: 0,
         }
     }
@@ -79,6 +104,15 @@ impl Timeline {
             self.steps = Some(self.steps.map_or((step, step), |(first, last)| (first.min(step), last.max(step))));
         }
         let length = event.duration.unwrap_or(0);
+        if (1..i64::MAX - MINUTE).contains(&start) {
+            let instant = Span { start, end: start };
+            if self.window.if_any().is_some_and(|window| window.gap(instant) > MONTH) {
+                self.far.0.add(event);
+                self.far.1 = self.far.1.join(Span { start, end: start + length.clamp(0, MINUTE) });
+                return;
+            }
+            self.near.add(event);
+        }
         if !(1..i64::MAX - MINUTE).contains(&start) || !(0..MINUTE).contains(&length) {
             return self.add_unusual(event, start, length, tally);
         }
@@ -110,10 +144,7 @@ impl Timeline {
 
         let span = Span { start, end: start.saturating_add(length.max(0)) };
         if start == 0 {
-            self.zeros += 1;
-            if self.zero_places.len() <= Finding::MAX_RELATED {
-                self.zero_places.push(event.place());
-            }
+            self.zeros.add(event);
             if length < MONTH {
                 self.zero_end = self.zero_end.max(span.end);
                 return;
@@ -134,7 +165,10 @@ impl Timeline {
 
     /// Reports what can be judged only at the end, and returns first start to last end without it.
     pub(in crate::profile) fn finish(&mut self, tally: &mut Tally) -> Option<Span> {
-        if self.zeros > 0 {
+        if self.far.0.count > 0 {
+            self.judge_far(tally);
+        }
+        if self.zeros.count > 0 {
             self.judge_zeros(tally);
         }
         let slack = self.window.length().max(if self.end_is_marked { MINUTE } else { HOUR });
@@ -157,11 +191,25 @@ impl Timeline {
         self.spans.if_any().or(self.window.if_any())
     }
 
+    fn judge_far(&mut self, tally: &mut Tally) {
+        let distance = duration(self.window.gap(self.far.1).saturating_abs());
+        if self.far.0.count > self.near.count {
+            std::mem::swap(&mut self.near, &mut self.far.0);
+            (self.window, self.spans) = (self.far.1, self.far.1);
+            self.long.clear();
+        }
+        let finding = OUT_OF_RANGE.finding(
+            format!("`ts` is {distance} away from the others in {}", counted(self.far.0.count, "event")),
+            "those events are on another clock. If traces were merged, shift them to one base time; if not, filter them out.",
+        );
+        self.far.0.report(finding, tally);
+    }
+
     fn judge_zeros(&mut self, tally: &mut Tally) {
         // The old profiler counts from its own start, where zero is a time like any other.
         let is_stray = match self.window.if_any() {
             Some(rest) => rest.start > SECOND.max(rest.length()).max(2 * self.zero_end),
-            None => self.zeros > 1 && self.zero_end == 0,
+            None => self.zeros.count > 1 && self.zero_end == 0,
         };
         if !is_stray {
             let zeros = Span { start: 0, end: self.zero_end };
@@ -169,11 +217,10 @@ impl Timeline {
             return;
         }
         let finding = AT_ZERO.finding(
-            format!("`ts` is 0 in {}, far from when the capture took place", counted(self.zeros, "timed event")),
+            format!("`ts` is 0 in {}, far from when the capture took place", counted(self.zeros.count, "timed event")),
             "the profiler got no time for them, which usually means that CUPTI does not fit the driver or ran out of \
              buffers. Try another PyTorch build or a shorter capture. To view this trace, filter those events out.",
         );
-        let mut places = self.zero_places.drain(..);
-        tally.push(finding.at(places.next().unwrap_or_default()).times(self.zeros).also_at(places));
+        self.zeros.report(finding, tally);
     }
 }
