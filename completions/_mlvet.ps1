@@ -26,6 +26,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('-V', '-V ', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('--version', '--version', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('validate-profile', 'validate-profile', [CompletionResultType]::ParameterValue, 'Check profiler traces, memory captures, GMM dumps and the tables made from them')
+            [CompletionResult]::new('check-dataset', 'check-dataset', [CompletionResultType]::ParameterValue, 'Check that SEEDS .npz archives will load and train')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print the completion script for a shell')
@@ -49,8 +50,40 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Make errors of all warnings')
             [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
             [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
-            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print every finding in full, and the files that were passed over')
-            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print every finding in full, and the files that were passed over')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'mlvet;check-dataset' {
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
+            [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
+            [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The form of the report')
+            [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour')
+            [CompletionResult]::new('--seed-count', '--seed-count', [CompletionResultType]::ParameterName, 'The seeds of one sample')
+            [CompletionResult]::new('--channels', '--channels', [CompletionResultType]::ParameterName, 'C, the variables')
+            [CompletionResult]::new('--faces', '--faces', [CompletionResultType]::ParameterName, 'F, the faces of the grid')
+            [CompletionResult]::new('--height', '--height', [CompletionResultType]::ParameterName, 'H, the rows of a face')
+            [CompletionResult]::new('--width', '--width', [CompletionResultType]::ParameterName, 'W, the columns of a face')
+            [CompletionResult]::new('--batch-size', '--batch-size', [CompletionResultType]::ParameterName, 'The samples in a batch, on each rank [default: 1]')
+            [CompletionResult]::new('--seed', '--seed', [CompletionResultType]::ParameterName, 'The seed of the sampler, or of the loader''s generator [default: 0]')
+            [CompletionResult]::new('--epoch', '--epoch', [CompletionResultType]::ParameterName, 'The sampler''s epoch; without --world-size, pass E + 1 over one loader [default: 0]')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'Use a DistributedSampler over this many ranks')
+            [CompletionResult]::new('--rank', '--rank', [CompletionResultType]::ParameterName, 'The rank whose batches are listed [default: 0]')
+            [CompletionResult]::new('--max-batches', '--max-batches', [CompletionResultType]::ParameterName, 'Stop after this many batches')
+            [CompletionResult]::new('--num-workers', '--num-workers', [CompletionResultType]::ParameterName, 'The loader''s worker processes [default: 0]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Make errors of all warnings')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--shuffle', '--shuffle', [CompletionResultType]::ParameterName, 'Shuffle the samples')
+            [CompletionResult]::new('--drop-last', '--drop-last', [CompletionResultType]::ParameterName, 'Have the DataLoader drop a last batch that is short')
+            [CompletionResult]::new('--list-batches', '--list-batches', [CompletionResultType]::ParameterName, 'List the sample indices of each batch of the first archive')
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
@@ -73,6 +106,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
         }
         'mlvet;help' {
             [CompletionResult]::new('validate-profile', 'validate-profile', [CompletionResultType]::ParameterValue, 'Check profiler traces, memory captures, GMM dumps and the tables made from them')
+            [CompletionResult]::new('check-dataset', 'check-dataset', [CompletionResultType]::ParameterValue, 'Check that SEEDS .npz archives will load and train')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print the completion script for a shell')
@@ -80,6 +114,9 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             break
         }
         'mlvet;help;validate-profile' {
+            break
+        }
+        'mlvet;help;check-dataset' {
             break
         }
         'mlvet;help;rules' {

@@ -199,7 +199,7 @@ fn member(zip: &mut Zip, file: &mut File, length: u64, index: usize, findings: &
     match Header::read(&mut bytes) {
         Ok(header) => {
             let wanted = header.file_size().unwrap_or(member.size);
-            member.complete = wanted == member.size;
+            member.complete = wanted == member.size && wanted < u64::MAX;
             if !member.complete {
                 let (shape, dtype) = (&header.shape, header.dtype.name());
                 let [found, wanted] = [member.size, wanted].map(|size| number(size.saturating_sub(header.length)));

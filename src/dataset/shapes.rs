@@ -143,7 +143,14 @@ impl Expected {
         let mended = sizes.collect::<Option<Vec<_>>>().and_then(|expected| slips::mend(name, found, &expected));
         let fix = mended.unwrap_or_else(|| {
             let order = axes.iter().map(|&axis| AXES[axis]).collect::<Vec<_>>().join(", ");
-            format!("build `{name}` as [{order}], from the same settings as the other arrays and the model.")
+            match wrong {
+                Some(wrong) if wrong.iter().all(|&at| self.given[axes[at]]) => {
+                    format!(
+                        "if the archive is right, correct the flags and the model's settings. If not, rebuild `{name}`."
+                    )
+                }
+                _ => format!("build `{name}` as [{order}], from the same settings as the other arrays."),
+            }
         });
         SHAPE.finding(format!("`{name}` has shape {found:?}, expected [{wanted}]: {detail}"), fix)
     }

@@ -13,8 +13,11 @@ fn with_a_warning() -> Folder {
 #[test]
 fn the_readme_shows_what_the_samples_print() {
     let readme = include_str!("../../README.md").split_whitespace().collect::<Vec<_>>().join(" ");
-    for (tree, status) in [("good", 0), ("damaged", 1)] {
-        let output = run_in(env!("CARGO_MANIFEST_DIR"), &format!("validate-profile samples/{tree}"), b"");
+    let commands: Vec<_> =
+        include_str!("../../README.md").lines().filter_map(|line| line.strip_prefix("$ mlvet ")).collect();
+    assert_eq!(commands.len(), 3);
+    for (command, status) in commands.into_iter().zip([0, 1, 1]) {
+        let output = run_in(env!("CARGO_MANIFEST_DIR"), command, b"");
         assert_eq!(output.status.code(), Some(status));
         let printed = stdout(&output).split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(readme.contains(&printed), "the README lacks:\n{}", stdout(&output));
@@ -65,7 +68,7 @@ fn the_longest_prefix_wins_then_the_last_then_strict() {
 fn bad_flags_are_exit_2_with_a_hint() {
     for (words, hint) in [
         ("validate-profile . --deny trace/truncted", "did you mean `trace/truncated`"),
-        ("explain truncated", "did you mean `trace/truncated`"),
+        ("explain syntax", "did you mean `trace/syntax`"),
         ("rules zzz", "mlvet rules"),
         ("validate-profile . --expect-ranks 7-3", "0-7,16"),
         ("validate-profile . --jobs 0", "--jobs"),

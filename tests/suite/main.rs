@@ -3,6 +3,7 @@
 mod ascend;
 mod command_line;
 mod damage;
+mod dataset;
 mod discovery;
 mod export;
 mod gmm;

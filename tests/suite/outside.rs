@@ -49,3 +49,9 @@ fn nothing_that_rl_insight_rejects_passes_for_it() {
 fn exports_load_in_pandas() {
     python("export_in_pandas.py");
 }
+
+#[test]
+#[ignore = "needs Python with NumPy"]
+fn archives_in_every_form_agree_with_numpy() {
+    python("dataset_differential.py");
+}

@@ -1,0 +1,98 @@
+//! `check-dataset`. Arrays are written by ndarray-npy, which shares no code with the value scan.
+
+mod archives;
+mod loader;
+mod shapes;
+mod values;
+
+use std::io::{Cursor, Write};
+
+use ndarray::{ArrayD, IxDyn, ShapeBuilder};
+use ndarray_npy::{WritableElement, WriteNpyExt};
+use zip::CompressionMethod;
+
+use crate::support::*;
+
+const FIELD: [usize; 4] = [3, 6, 4, 5];
+
+/// Three arrays of noise, which a test changes and then packs.
+#[derive(Clone)]
+struct Arrays {
+    seeds: ArrayD<f64>,
+    targets: ArrayD<f64>,
+    climate: ArrayD<f64>,
+}
+
+impl Arrays {
+    fn new(samples: usize, field: [usize; 4], seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut noise =
+            |outer: &[usize]| ArrayD::from_shape_simple_fn([outer, &field].concat(), || f64::from(random.f32() - 0.5));
+        Arrays { seeds: noise(&[samples, 2]), targets: noise(&[samples]), climate: noise(&[samples]) }
+    }
+
+    fn valid() -> Self {
+        Arrays::new(5, FIELD, 0)
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Arrays)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    fn members(&self, write: impl Fn(&ArrayD<f64>) -> Vec<u8>) -> Vec<(&'static str, Vec<u8>)> {
+        vec![
+            ("seeds.npy", write(&self.seeds)),
+            ("targets.npy", write(&self.targets)),
+            ("climate.npy", write(&self.climate)),
+        ]
+    }
+
+    /// A stored archive of float64 in C order.
+    fn npz(&self) -> Vec<u8> {
+        pack(&self.members(npy), CompressionMethod::Stored)
+    }
+
+    /// A deflated archive of float32 in Fortran order.
+    fn other_npz(&self) -> Vec<u8> {
+        pack(&self.members(|array| fortran_npy(&array.mapv(|value| value as f32))), CompressionMethod::Deflated)
+    }
+
+    /// The verdict with `flags`, whose findings must not depend on how the arrays are stored.
+    fn check(&self, flags: &str) -> Verdict {
+        let verdict = check_archive(self.npz(), flags);
+        assert_eq!(verdict.findings(), check_archive(self.other_npz(), flags).findings());
+        verdict
+    }
+}
+
+fn npy<T: WritableElement + Clone>(array: &ArrayD<T>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    array.as_standard_layout().write_npy(&mut bytes).unwrap();
+    bytes
+}
+
+fn fortran_npy<T: WritableElement + Clone>(array: &ArrayD<T>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let fortran = ArrayD::from_shape_vec(IxDyn(array.shape()).f(), array.t().iter().cloned().collect()).unwrap();
+    fortran.write_npy(&mut bytes).unwrap();
+    bytes
+}
+
+fn pack(members: &[(&str, Vec<u8>)], method: CompressionMethod) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in members {
+        let options = zip::write::SimpleFileOptions::default().compression_method(method).large_file(true);
+        zip.start_file(name, options).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn check_in(folder: &Folder, words: &str) -> Verdict {
+    Verdict::of(&folder.run(&format!("check-dataset {words} --format json"), b""))
+}
+
+fn check_archive(bytes: impl AsRef<[u8]>, flags: &str) -> Verdict {
+    check_in(&Folder::new().file("d.npz", bytes), &format!("d.npz {flags}"))
+}
