@@ -4,7 +4,8 @@ use std::env;
 use std::io::{self, IsTerminal, Write};
 
 use clap::ColorChoice;
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
+use comfy_table::{CellAlignment, Table, presets};
+use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
 use crate::words::number;
@@ -75,28 +76,36 @@ impl Style {
             return Ok(());
         }
         let hidden = if self.cuts(rows.len()) { rows.split_off(MAX_ROWS).len() } else { 0 };
-        let mut table = Table::new();
-        table.load_style(presets::NOTHING).set_header(header);
-        if let Some(width) = self.width {
-            table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width as u16);
-        }
-        table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| escape(&cell))));
-        for (index, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, 2));
-            // On a narrow terminal names wrap, and numbers never do.
-            if index >= first_number {
-                column.set_constraint(ColumnConstraint::ContentWidth);
+        rows.iter_mut().flatten().for_each(|cell| *cell = escape(cell));
+        // Where the terminal is too narrow, the names at the start of a row get a line of their own.
+        let fits =
+            |lines: &[String]| self.width.is_none_or(|width| lines.iter().all(|line| display_width(line) <= width));
+        let layout = |names| (names, aligned(header, &rows, names, first_number));
+        let (names, lines) =
+            (0..=first_number.min(2)).map(layout).find(|(_, lines)| fits(lines)).unwrap_or_else(|| layout(0));
+        writeln!(out, "{}", self.bold(&lines[0]))?;
+        for (row, line) in rows.iter().zip(&lines[1..]) {
+            if names > 0 {
+                writeln!(out, "{}", row[..names].join("  ").trim_end())?;
             }
-            column.set_cell_alignment(if index < first_number { CellAlignment::Left } else { CellAlignment::Right });
-        }
-        for (index, line) in table.lines().enumerate() {
-            writeln!(out, "{}", if index == 0 { self.bold(line.trim_end()) } else { line.trim_end().to_owned() })?;
+            writeln!(out, "{line}")?;
         }
         if hidden > 0 {
             writeln!(out, "and {} more (--verbose lists them)", number(hidden as u64))?;
         }
         writeln!(out)
     }
+}
+
+/// The lines of a table without its first `skipped` columns, the header's first.
+fn aligned(header: &[&str], rows: &[Vec<String>], skipped: usize, first_number: usize) -> Vec<String> {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(&header[skipped..]).add_rows(rows.iter().map(|row| &row[skipped..]));
+    for (index, column) in (skipped..).zip(table.column_iter_mut()) {
+        column.set_padding((if index == skipped && skipped > 0 { 2 } else { 0 }, 2));
+        column.set_cell_alignment(if index < first_number { CellAlignment::Left } else { CellAlignment::Right });
+    }
+    table.lines().map(|line| line.trim_end().to_owned()).collect()
 }
 
 /// Spells out what a terminal or a CI runner would act on instead of showing.
@@ -115,4 +124,21 @@ pub(crate) fn escape(text: &str) -> String {
     }
     // Runners take `##[command]` and `##vso[command]` from anywhere in a line.
     safe.replace("##[", r"##\[").replace("##vso[", r"##vso\[")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_that_is_too_wide_puts_its_names_on_their_own_lines() {
+        let shown = |width| {
+            let (style, mut out) = (Style { color: false, width: Some(width), detail: Detail::Normal }, Vec::new());
+            let row = ["a_long_role", "torch", "12"].map(str::to_owned).to_vec();
+            style.section(&mut out, &["role", "kind", "files"], 2, vec![row]).unwrap();
+            String::from_utf8(out).unwrap()
+        };
+        assert_eq!(shown(25), "role         kind   files\na_long_role  torch     12\n\n");
+        assert_eq!(shown(24), "  kind   files\na_long_role\n  torch     12\n\n");
+    }
 }

@@ -14,13 +14,20 @@ const MAX_NESTING: usize = 32;
 pub(crate) struct FastReader<'f> {
     gaps: Gaps<'f>,
     slots: Slots,
+    /// The fields of a record in which one has an escape.
+    unescaped: Vec<u8>,
     best: Option<Best>,
 }
 
 impl<'f> FastReader<'f> {
     /// A reader for `scanner` that uses the best instructions that the processor has.
     pub(crate) fn new(fields: Fields<'f>, scanner: &Scanner) -> Self {
-        FastReader { gaps: Gaps::new(fields, scanner.layout), slots: Slots::default(), best: Best::detect() }
+        FastReader {
+            gaps: Gaps::new(fields, scanner.layout),
+            slots: Slots::default(),
+            unescaped: Vec::new(),
+            best: Best::detect(),
+        }
     }
 
     #[cfg(test)]
@@ -76,15 +83,17 @@ impl<'f> FastReader<'f> {
             id = self.gaps.next(vector, id, text, at)?;
             let start = at + self.gaps.get(id).brace;
             self.slots.clear();
+            let mut has_escapes = false;
             loop {
                 let gap = self.gaps.get(id);
                 at += gap.length;
                 if gap.depth == Depth::Between {
                     break;
                 }
-                at = field(vector, text, at, layout, gap.slot, &mut self.slots)?;
+                at = field(vector, text, at, layout, gap.slot, &mut self.slots, &mut has_escapes)?;
                 id = self.gaps.next(vector, id, text, at)?;
             }
+            let text = if has_escapes { unescape_fields(text, &mut self.slots, &mut self.unescaped) } else { text };
             let origin = Origin::Lazy(&|| window.position_ahead(start));
             each(&Record { kind: Kind::Object, text, slots: &self.slots, origin });
             *done = at;
@@ -92,14 +101,42 @@ impl<'f> FastReader<'f> {
     }
 }
 
+/// Copies the fields from `text` to `copy`, unescaped, and points `slots` at them there.
+#[cold]
+fn unescape_fields<'a>(text: &[u8], slots: &mut Slots, copy: &'a mut Vec<u8>) -> &'a [u8] {
+    copy.clear();
+    for (_, span) in slots.kinds.iter().zip(&mut slots.spans).take(UNWANTED).filter(|(kind, _)| **kind != Kind::Absent)
+    {
+        let (start, mut rest) = (copy.len(), &text[span.0 as usize..span.1 as usize]);
+        while let Some(at) = rest.iter().position(|&byte| byte == b'\\')
+            && let Ok((character, length)) = token::unescape(&rest[at..])
+        {
+            copy.extend_from_slice(&rest[..at]);
+            copy.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+            rest = &rest[at + length..];
+        }
+        copy.extend_from_slice(rest);
+        *span = (start as u32, copy.len() as u32);
+    }
+    copy
+}
+
 /// Reads the value at `text[at..]` into `slot`, and returns its end.
 ///
 /// What follows a number or word is not looked at: only a gap can, and that is matched next.
 #[inline(always)]
-fn field(vector: impl Vector, text: &[u8], at: usize, layout: Layout, slot: usize, slots: &mut Slots) -> Option<usize> {
+fn field(
+    vector: impl Vector,
+    text: &[u8],
+    at: usize,
+    layout: Layout,
+    slot: usize,
+    slots: &mut Slots,
+    has_escapes: &mut bool,
+) -> Option<usize> {
     let block: &[u8; 32] = text.get(at..)?.first_chunk()?;
     if block[0] == b'"' {
-        let end = string_end(vector, text, at + 1, slot != UNWANTED)?;
+        let end = string_end(vector, text, at + 1, || *has_escapes |= slot != UNWANTED)?;
         slots.set(slot, Kind::String, at + 1, end);
         return Some(end + 1);
     }
@@ -114,7 +151,7 @@ fn field(vector: impl Vector, text: &[u8], at: usize, layout: Layout, slot: usiz
     let mut cursor = Cursor { text, at, layout };
     cursor.peek()?;
     let start = cursor.at;
-    match value(vector, &mut cursor, slot != UNWANTED)? {
+    match value(vector, &mut cursor, || *has_escapes |= slot != UNWANTED)? {
         Kind::String => slots.set(slot, Kind::String, start + 1, cursor.at - 1),
         kind @ (Kind::Array | Kind::Object) => slots.set(slot, kind, start, start),
         kind => slots.set(slot, kind, start, cursor.at),
@@ -124,9 +161,9 @@ fn field(vector: impl Vector, text: &[u8], at: usize, layout: Layout, slot: usiz
 
 /// The index of the quote that closes the string whose text begins at `start`.
 ///
-/// The text of a `wanted` string is used in place, so it must need no unescaping or cutting.
+/// A string that would have to be cut is left to the scanner.
 #[inline(always)]
-fn string_end(vector: impl Vector, text: &[u8], start: usize, wanted: bool) -> Option<usize> {
+fn string_end(vector: impl Vector, text: &[u8], start: usize, mut on_escape: impl FnMut()) -> Option<usize> {
     let mut at = start;
     loop {
         let block = text.get(at..)?.first_chunk()?;
@@ -134,7 +171,10 @@ fn string_end(vector: impl Vector, text: &[u8], start: usize, wanted: bool) -> O
         at += plain;
         match block.get(plain) {
             Some(b'"') => return (at - start <= MAX_KEPT).then_some(at),
-            Some(b'\\') if !wanted => at += token::escape(&text[at..]).ok()?.1,
+            Some(b'\\') => {
+                on_escape();
+                at += token::escape(&text[at..]).ok()?.1;
+            }
             Some(0x80..) => at += token::wide_character(&text[at..]).ok()?,
             Some(_) => return None,
             None => {}
@@ -144,13 +184,13 @@ fn string_end(vector: impl Vector, text: &[u8], start: usize, wanted: bool) -> O
 
 /// Reads any value. It loops where it could recurse, so that it can be inlined with `vector`.
 #[inline(always)]
-fn value(vector: impl Vector, cursor: &mut Cursor, wanted: bool) -> Option<Kind> {
+fn value(vector: impl Vector, cursor: &mut Cursor, mut on_escape: impl FnMut()) -> Option<Kind> {
     // A bit for each open container, the innermost lowest: set for an object.
     let (mut open, mut depth) = (0_u64, 0);
     loop {
         let mut kind = match cursor.peek()? {
             b'"' => {
-                cursor.at = string_end(vector, cursor.text, cursor.at + 1, wanted && depth == 0)? + 1;
+                cursor.at = string_end(vector, cursor.text, cursor.at + 1, &mut on_escape)? + 1;
                 Kind::String
             }
             bracket @ (b'[' | b'{') if depth < MAX_NESTING => {

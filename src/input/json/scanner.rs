@@ -195,7 +195,7 @@ impl<'a> Scanner<'a> {
                     self.window.advance(1);
                     return Ok(());
                 }
-                Some(b'\\') => unescape(text).map(|(character, length)| {
+                Some(b'\\') => token::unescape(text).map(|(character, length)| {
                     keep_up_to(&mut self.kept, character.encode_utf8(&mut [0; 4]).as_bytes(), limit);
                     self.window.advance(length);
                 }),
@@ -277,16 +277,4 @@ fn plain_text(text: &[u8]) -> usize {
     }
     blocks.len() * 32
         + tail.iter().take_while(|&&byte| (b' '..0x80).contains(&byte) && !b"\"\\".contains(&byte)).count()
-}
-
-/// The character of the escape at the start of `text`, and the escape's length.
-///
-/// Half a surrogate pair is valid JSON, and Python writes it for file names that are not UTF-8.
-fn unescape(text: &[u8]) -> Result<(char, usize), Problem> {
-    let (unit, length) = token::escape(text)?;
-    let second = (text.get(length) == Some(&b'\\')).then(|| token::escape(&text[length..]).ok()).flatten();
-    Ok(match char::decode_utf16(std::iter::once(unit).chain(second.map(|(unit, _)| unit))).next() {
-        Some(Ok(character)) => (character, length * character.len_utf16()),
-        _ => (char::REPLACEMENT_CHARACTER, length),
-    })
 }

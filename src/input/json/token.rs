@@ -53,3 +53,15 @@ pub(super) fn number(text: &[u8]) -> Result<usize, usize> {
     }
     Ok(end)
 }
+
+/// The character of the escape at the start of `text`, and the escape's length.
+///
+/// Half a surrogate pair is valid JSON, and Python writes it for file names that are not UTF-8.
+pub(super) fn unescape(text: &[u8]) -> Result<(char, usize), Problem> {
+    let (unit, length) = escape(text)?;
+    let second = (text.get(length) == Some(&b'\\')).then(|| escape(&text[length..]).ok()).flatten();
+    Ok(match char::decode_utf16(std::iter::once(unit).chain(second.map(|(unit, _)| unit))).next() {
+        Some(Ok(character)) => (character, length * character.len_utf16()),
+        _ => (char::REPLACEMENT_CHARACTER, length),
+    })
+}
