@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::process::ExitCode;
+use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use clap::{ColorChoice, ValueEnum};
@@ -25,7 +26,7 @@ pub(super) enum Format {
 #[derive(Debug, clap::Args)]
 pub(super) struct CheckFlags {
     /// Use N threads [default: one for each core]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", value_parser = positive::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
 
     /// Make errors of all warnings
@@ -78,6 +79,11 @@ impl CheckFlags {
         })?;
         Ok(if report.ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+/// Parses a `NonZero` type, whose own error speaks of Rust's types.
+pub(super) fn positive<T: FromStr>(text: &str) -> Result<T, &'static str> {
+    text.parse().map_err(|_| "it must be a whole number from 1")
 }
 
 /// The bar lives in `options`, and clears itself when they are dropped.

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::value_parser;
 use mlvet::{DatasetOptions, LoaderOptions};
 
-use super::check::CheckFlags;
+use super::check::{CheckFlags, positive};
 
 /// Check that SEEDS .npz archives will load and train
 ///
@@ -38,23 +38,23 @@ pub(super) struct Args {
 #[command(next_help_heading = "Dimensions")]
 struct Dimensions {
     /// The seeds of one sample
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroU64>)]
     seed_count: Option<NonZeroU64>,
 
     /// C, the variables
-    #[arg(long, value_name = "C")]
+    #[arg(long, value_name = "C", value_parser = positive::<NonZeroU64>)]
     channels: Option<NonZeroU64>,
 
     /// F, the faces of the grid
-    #[arg(long, value_name = "F")]
+    #[arg(long, value_name = "F", value_parser = positive::<NonZeroU64>)]
     faces: Option<NonZeroU64>,
 
     /// H, the rows of a face
-    #[arg(long, value_name = "H")]
+    #[arg(long, value_name = "H", value_parser = positive::<NonZeroU64>)]
     height: Option<NonZeroU64>,
 
     /// W, the columns of a face
-    #[arg(long, value_name = "W")]
+    #[arg(long, value_name = "W", value_parser = positive::<NonZeroU64>)]
     width: Option<NonZeroU64>,
 }
 
@@ -62,7 +62,7 @@ struct Dimensions {
 #[command(next_help_heading = "Loader (any of these prints its plan)")]
 struct Loader {
     /// The samples in a batch, on each rank [default: 1]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroU64>)]
     batch_size: Option<NonZeroU64>,
 
     /// Shuffle the samples
@@ -78,7 +78,7 @@ struct Loader {
     epoch: Option<u32>,
 
     /// Use a DistributedSampler over this many ranks
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroU64>)]
     world_size: Option<NonZeroU64>,
 
     /// The rank whose batches are listed [default: 0]

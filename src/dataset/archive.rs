@@ -44,6 +44,8 @@ pub(super) type Zip = ZipArchive<BufReader<File>>;
 pub(super) struct Member {
     /// Its key for `np.load`: its name, less `.npy`.
     pub(super) key: String,
+    /// Whether that is its whole name.
+    is_bare: bool,
     pub(super) index: usize,
     /// Where its bytes start in the archive, if they are stored as they are.
     pub(super) stored_at: Option<u64>,
@@ -105,8 +107,10 @@ impl Archive {
         for index in 0..zip.len() {
             members.extend(member(&mut zip, &mut file, length, index, findings));
         }
-        // Of two members with one name, Python reads the later.
-        let arrays = ARRAYS.map(|name| members.iter().rposition(|member| member.key == name));
+        // NumPy reads `seeds` sooner than `seeds.npy`, and of two with one name the later.
+        let find =
+            |name| (0..members.len()).filter(|&at| members[at].key == name).max_by_key(|&at| members[at].is_bare);
+        let arrays = ARRAYS.map(find);
         Ok(Archive { path: path.to_owned(), members, arrays })
     }
 
@@ -159,6 +163,7 @@ fn member(zip: &mut Zip, file: &mut File, length: u64, index: usize, findings: &
     let text = String::from_utf8_lossy(&name);
     let mut member = Member {
         key: text.strip_suffix(".npy").unwrap_or(&text).to_owned(),
+        is_bare: !text.ends_with(".npy"),
         index,
         stored_at: None,
         packed_size: entry.compressed_size(),
@@ -205,10 +210,10 @@ fn member(zip: &mut Zip, file: &mut File, length: u64, index: usize, findings: &
                 let [found, wanted] = [member.size, wanted].map(|size| number(size.saturating_sub(header.length)));
                 let message =
                     format!("{key} has {found} bytes of values, and {dtype} of shape {shape:?} takes {wanted}");
-                report(
-                    BAD_MEMBER
-                        .finding(message, "the array was cut short or changed before it was packed. Save it again."),
-                );
+                report(BAD_MEMBER.finding(
+                    message,
+                    "the array was changed before it was packed, or its writer's header is wrong. Save it again.",
+                ));
             }
             member.header = Some(header);
         }

@@ -72,8 +72,8 @@ fn check_files(
         let mut found = Vec::new();
         let sound = expected.check(archive, &mut found);
         let arrays = [SEEDS, TARGETS, CLIMATE].map(|which| scanned[which].as_ref().filter(|_| sound[which]));
-        values::check(&scanned, sound, &mut found);
-        samples::check(arrays, index, &mut prints, &mut found);
+        let has_zeros = samples::check(arrays, index, &mut prints, &mut found);
+        values::check(&scanned, sound, has_zeros, &mut found);
 
         let counts = arrays.map(|array| array.map(|array| array.geometry.samples));
         let samples = counts[0].filter(|_| counts == [counts[0]; 3]);

@@ -18,11 +18,11 @@ rules! {
     why: "The model learns to copy its input, and the loss looks far better than it is.";
 
     DUPLICATE = "dataset/duplicate-sample", Warning, Dataset,
-    what: "Two samples of an archive have the same seeds and the same target. A climate that repeats is normal.",
+    what: "Two samples of an archive have the same seeds, in any order, and the same target. A climate that repeats is normal.",
     why: "They weigh double in training, and usually stand where other samples should be.";
 
     SHARED = "dataset/shared-sample", Warning, Dataset,
-    what: "Two archives have a sample with the same seeds and the same target.",
+    what: "Two archives have a sample with the same seeds, in any order, and the same target.",
     why: "If one is for training and the other for validation, the validation loss is too good to be true.";
 }
 
@@ -39,29 +39,48 @@ fn sample_place(which: usize, sample: u64) -> Place {
     Place::default().pointer(format!("{}[{sample}]", ARRAYS[which]))
 }
 
-/// Checks the samples of the `archive`th archive one by one, and adds them to `prints`.
-pub(super) fn check(arrays: [Option<&Scanned>; 3], archive: u32, prints: &mut Vec<Print>, findings: &mut Vec<Finding>) {
-    let Some(zero) = arrays.iter().flatten().next().map(|array| Digest::of_zeros(array.geometry.field_size())) else {
-        return;
-    };
-    for (which, array) in arrays.iter().enumerate().filter_map(|(which, array)| Some((which, (*array)?))) {
-        let zeros = || (0..array.geometry.samples).filter(|&sample| array.digests(sample).any(|digest| digest == zero));
-        let Some(first) = zeros().next() else { continue };
-        let (what, place) = match array.digests(first).position(|digest| digest == zero) {
-            Some(seed) if array.digests(first).any(|digest| digest != zero) => {
-                ("a seed".to_owned(), Place::default().pointer(format!("{}[{first},{seed}]", ARRAYS[which])))
-            }
-            _ => (format!("`{}`", ARRAYS[which]), sample_place(which, first)),
-        };
-        let finding = ALL_ZERO.finding(
-            format!("{what} is all zero in {}", listed("sample", zeros())),
-            "look for a read that failed or a loop that ended early, and rebuild or drop those samples.",
-        );
-        findings.push(
-            finding.at(place).times(zeros().count() as u64).also_at(zeros().skip(1).map(|it| sample_place(which, it))),
-        );
-    }
+/// Checks the samples of the `archive`th archive one by one, and adds them to `prints`. Returns
+/// which arrays have all-zero samples.
+pub(super) fn check(
+    arrays: [Option<&Scanned>; 3],
+    archive: u32,
+    prints: &mut Vec<Print>,
+    findings: &mut Vec<Finding>,
+) -> [bool; 3] {
+    let Some(any) = arrays.iter().flatten().next() else { return [false; 3] };
+    let zero = Digest::of_zeros(any.geometry.field_size());
+    let zeros: [_; 3] = std::array::from_fn(|which| all_zero(which, arrays[which]?, zero));
+    let has_zeros = zeros.each_ref().map(Option::is_some);
+    findings.extend(zeros.into_iter().flatten());
+    check_pairs(arrays, zero, archive, prints, findings);
+    has_zeros
+}
 
+fn all_zero(which: usize, array: &Scanned, zero: Digest) -> Option<Finding> {
+    let zeros = || (0..array.geometry.samples).filter(|&sample| array.digests(sample).any(|digest| digest == zero));
+    let first = zeros().next()?;
+    let is_partly = |sample| array.digests(sample).any(|digest| digest != zero);
+    let place = |sample| match array.digests(sample).position(|digest| digest == zero).filter(|_| is_partly(sample)) {
+        Some(seed) => Place::default().pointer(format!("{}[{sample},{seed}]", ARRAYS[which])),
+        None => sample_place(which, sample),
+    };
+    let what = if is_partly(first) { "a seed".to_owned() } else { format!("`{}`", ARRAYS[which]) };
+    let finding = ALL_ZERO.finding(
+        format!("{what} is all zero in {}", listed("sample", zeros())),
+        "look for a read that failed or a loop that ended early, and rebuild or drop those samples. If zeros are \
+         meant, give `--allow dataset/all-zero-sample`.",
+    );
+    Some(finding.at(place(first)).times(zeros().count() as u64).also_at(zeros().skip(1).map(place)))
+}
+
+/// Checks each sample's target against its seeds.
+fn check_pairs(
+    arrays: [Option<&Scanned>; 3],
+    zero: Digest,
+    archive: u32,
+    prints: &mut Vec<Print>,
+    findings: &mut Vec<Finding>,
+) {
     let Some((seeds, targets)) =
         arrays[SEEDS].zip(arrays[TARGETS]).filter(|(a, b)| a.geometry.samples == b.geometry.samples)
     else {
@@ -82,12 +101,13 @@ pub(super) fn check(arrays: [Option<&Scanned>; 3], archive: u32, prints: &mut Ve
         let others = copies().skip(1).map(|(sample, _)| sample_place(TARGETS, sample));
         findings.push(finding.at(sample_place(TARGETS, first)).times(copies().count() as u64).also_at(others));
     }
-    prints.reserve_exact(targets.geometry.samples as usize);
+    prints.reserve(targets.geometry.samples as usize);
     for sample in 0..targets.geometry.samples {
         let fields = || seeds.digests(sample).chain([target(sample)]);
         if fields().any(|digest| digest != zero) {
             let mut hasher = DefaultHasher::new();
-            fields().for_each(|digest| digest.hash(&mut hasher));
+            // The members of an ensemble have no order, so the seeds count as a set.
+            (seeds.digests(sample).fold(Digest::default(), Digest::plus), target(sample)).hash(&mut hasher);
             prints.push((hasher.finish(), archive, sample));
         }
     }

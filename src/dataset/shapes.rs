@@ -64,7 +64,10 @@ impl Expected {
         let fits = |axis: usize, size: u64| given[axis].is_none_or(|given| given == size);
         let fits_all = |field: &[u64; 4]| field.iter().enumerate().all(|(axis, &size)| fits(axis, size));
         let all = || archives.clone().flat_map(shapes).filter(|(which, shape)| shape.len() == axes_of(*which));
-        let fields = || all().filter_map(|(_, shape)| shape.last_chunk::<4>().copied());
+        let mut fields: Vec<_> = all().filter_map(|(_, shape)| shape.last_chunk::<4>().copied()).collect();
+        // SEEDS lives on a cubed sphere, so six faces decide a tie.
+        fields.sort_by_key(|field| field[1] != 6);
+        let fields = || fields.iter().copied();
         // If every array has the same slip, the sizes that the flags leave open have slipped too.
         let usual = most_frequent(fields().filter(fits_all)).or_else(|| {
             let usual = most_frequent(fields())?;
@@ -72,13 +75,14 @@ impl Expected {
             Some(order.map_or(usual, |order| std::array::from_fn(|axis| usual[order[axis]])))
         });
 
+        // Wherever its axes have got to, the seed count is the size that the others leave over.
         let seed_count = |archive| {
             let (_, shape) = shapes(archive).find(|(which, shape)| *which == SEEDS && shape.len() == 6)?;
-            Some(if Some(shape[0]) != sample_count(archive) && Some(shape[1]) == sample_count(archive) {
-                shape[0]
-            } else {
-                shape[1]
-            })
+            let mut left = shape.to_vec();
+            for size in sample_count(archive).into_iter().chain(usual.into_iter().flatten()) {
+                left.iter().position(|&it| it == size).map(|at| left.remove(at));
+            }
+            Some(if let [only] = left[..] { only } else { shape[1] })
         };
         let [c, f, h, w] = given.map(|size| size.is_some());
         Expected {
@@ -131,7 +135,7 @@ impl Expected {
             |(size, &axis): (&Option<u64>, &usize)| size.map_or(AXES[axis].replace(' ', "_"), |size| size.to_string());
         let wanted = expected.iter().zip(axes).map(spell).collect::<Vec<_>>().join(", ");
         let describe = |&at: &usize| {
-            let source = if self.given[axes[at]] { "the flag gives" } else { "other arrays have" };
+            let source = if self.given[axes[at]] { "the flag gives" } else { "the others imply" };
             format!("{} {} where {source} {}", AXES[axes[at]], found[at], expected[at].unwrap_or(0))
         };
         let detail = match wrong {
@@ -141,17 +145,16 @@ impl Expected {
         // With no other seeds to go by, a missing seed axis is one of size 1.
         let sizes = expected.iter().zip(axes).map(|(size, &axis)| size.or((axis == 1).then_some(1)));
         let mended = sizes.collect::<Option<Vec<_>>>().and_then(|expected| slips::mend(name, found, &expected));
-        let fix = mended.unwrap_or_else(|| {
-            let order = axes.iter().map(|&axis| AXES[axis]).collect::<Vec<_>>().join(", ");
-            match wrong {
-                Some(wrong) if wrong.iter().all(|&at| self.given[axes[at]]) => {
-                    format!(
-                        "if the archive is right, correct the flags and the model's settings. If not, rebuild `{name}`."
-                    )
-                }
-                _ => format!("build `{name}` as [{order}], from the same settings as the other arrays."),
-            }
+        let mut fix = mended.unwrap_or_else(|| {
+            format!("build `{name}` as [{}].", axes.iter().map(|&axis| AXES[axis]).collect::<Vec<_>>().join(", "))
         });
+        match wrong.map(|wrong| wrong.iter().any(|&at| self.given[axes[at]])) {
+            Some(true) => fix += " If the archive is right, correct the flags and the model's settings instead.",
+            Some(false) if !self.given.contains(&true) => {
+                fix += " If it is the other arrays that are wrong, give the sizes as flags."
+            }
+            _ => {}
+        }
         SHAPE.finding(format!("`{name}` has shape {found:?}, expected [{wanted}]: {detail}"), fix)
     }
 }

@@ -11,8 +11,10 @@ rules! {
     why: "The SEEDS loader refuses the whole archive, so the job fails after it has been given its GPUs.";
 
     FILL = "dataset/fill-value", Warning, Dataset,
-    what: "A channel holds a well-known mark for missing data, such as 9.96921e36, 1e20 or -9999, clearly outside the \
-           range of its other values.",
+    what: "A channel holds a well-known mark for missing data, such as 9.96921e36, 1e20, -9999 or the limit of an \
+           integer type, as its least or greatest value. A mark below 1e15 must also stand apart: by its sign, by a \
+           quarter of the other values' range, or, if it occurs three times, by a fiftieth or as the only whole number \
+           at that end.",
     why: "`np.savez` drops a mask without a word. The marks then load as data, and swamp the loss and any normalisation.";
 
     CONSTANT = "dataset/constant-channel", Warning, Dataset,
@@ -29,7 +31,13 @@ rules! {
 const MIN_VALUES_FOR_SCALE: u64 = 30;
 
 /// `sound` says which arrays have their axes in place, without which channels mean nothing.
-pub(super) fn check(arrays: &[Option<Scanned>; 3], sound: [bool; 3], findings: &mut Vec<Finding>) {
+/// `has_zeros` says which have all-zero samples, which explain an odd scale or an array of zeros.
+pub(super) fn check(
+    arrays: &[Option<Scanned>; 3],
+    sound: [bool; 3],
+    has_zeros: [bool; 3],
+    findings: &mut Vec<Finding>,
+) {
     let with_channels =
         |which: usize| arrays[which].as_ref().filter(|array| sound[which] && array.geometry.has_channels);
     for (which, name) in ARRAYS.into_iter().enumerate() {
@@ -37,10 +45,15 @@ pub(super) fn check(arrays: &[Option<Scanned>; 3], sound: [bool; 3], findings: &
             .extend(arrays[which].as_ref().and_then(|array| non_finite(name, array, with_channels(which).is_some())));
         if let Some(array) = with_channels(which) {
             findings.extend(fills(name, array));
-            findings.extend(constant(name, array));
+            let is_all_zero =
+                array.channels.iter().all(|channel| channel.moments.min == 0.0 && channel.moments.max == 0.0);
+            findings.extend(constant(name, array).filter(|_| !(has_zeros[which] && is_all_zero)));
         }
     }
-    if let Some((seeds, targets)) = with_channels(SEEDS).zip(with_channels(TARGETS)) {
+    if let Some((seeds, targets)) = with_channels(SEEDS).zip(with_channels(TARGETS))
+        && !has_zeros[SEEDS]
+        && !has_zeros[TARGETS]
+    {
         findings.extend(scales(seeds, targets));
     }
 }
@@ -90,7 +103,14 @@ fn is_mark(fill: &Fill, channel: &Channel) -> bool {
     let ((min, max), value) = (channel.rest, f64::from(fill.value));
     let (gap, range) = ((min - value).max(value - max), max - min);
     let has_other_sign = value < 0.0 && min >= 0.0;
-    min > max || has_other_sign || gap > range / if fill.count >= 3 { 50.0 } else { 4.0 }
+    // Regridding blends a mark into its neighbours, which closes the gap. But only data in whole
+    // numbers hits such a value again and again by chance.
+    let is_blended = fill.count >= 3 && (if value < min { min } else { max }).fract() != 0.0;
+    value.abs() >= 1e15
+        || is_blended
+        || min > max
+        || has_other_sign
+        || gap > range / if fill.count >= 3 { 50.0 } else { 4.0 }
 }
 
 fn fills(name: &str, array: &Scanned) -> Vec<Finding> {
@@ -110,7 +130,7 @@ fn fills(name: &str, array: &Scanned) -> Vec<Finding> {
         let (value, cells) = (float(f64::from(fill.value)), counted(fill.count, "cell"));
         let finding = FILL.finding(
             format!("`{name}` has the fill value {value} in {cells} of {}", listed("channel", channels)),
-            "replace missing data before you save, for example with `array.filled(mean)` on a masked array, or drop those samples.",
+            "replace missing data before you save, for example with `array.filled(mean)` on a masked array, or drop those samples. If the value is real data, give `--allow dataset/fill-value`.",
         );
         finding.at(Place::default().pointer(array.geometry.pointer(name, fill.first))).times(fill.count)
     };

@@ -69,10 +69,10 @@ fn array_rows(array: &ArraySummary, by_channel: bool) -> Vec<Vec<String>> {
 
 fn write_plan(out: &mut dyn Write, plan: &LoaderPlan, style: Style) -> io::Result<()> {
     let list = |values: &[u64]| run_list(&merged(values.iter().map(|&value| (value, value)).collect()));
-    let samples = |count: u64, first: &[u64]| match count {
+    let samples = |count: u64, noun: &str, first: &[u64]| match count {
         0 => "none".to_owned(),
-        _ if count > first.len() as u64 => counted(count, "sample"),
-        _ => format!("{} ({})", counted(count, "sample"), list(first)),
+        _ if count > first.len() as u64 => counted(count, noun),
+        _ => format!("{} (index {})", counted(count, noun), list(first)),
     };
     let ranks = counted(plan.world_size, "rank");
     let mut lines = vec![
@@ -80,8 +80,8 @@ fn write_plan(out: &mut dyn Write, plan: &LoaderPlan, style: Style) -> io::Resul
             "batches a rank",
             format!("{}; the last has {}", number(plan.batches_per_rank), counted(plan.last_batch_size, "sample")),
         ),
-        ("repeated as padding", samples(plan.repeated, &plan.repeated_samples)),
-        ("never seen", samples(plan.unseen, &plan.unseen_samples)),
+        ("repeated as padding", samples(plan.repeated, "draw", &plan.repeated_samples)),
+        ("never seen", samples(plan.unseen, "sample", &plan.unseen_samples)),
         ("bytes a batch", DecimalBytes(plan.batch_bytes).to_string()),
         ("host memory", format!("{} for {ranks}", DecimalBytes(plan.host_bytes))),
     ];

@@ -138,7 +138,7 @@ impl Digest {
     }
 
     #[inline(always)]
-    pub(super) fn plus(self, other: Digest) -> Digest {
+    pub(in crate::dataset) fn plus(self, other: Digest) -> Digest {
         Digest(self.0.wrapping_add(other.0), self.1.wrapping_add(other.1))
     }
 }

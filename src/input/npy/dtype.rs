@@ -62,6 +62,10 @@ impl Dtype {
     /// `descr` is a string such as `<f4`, or `None` for the list that describes a structured type.
     pub(super) fn new(descr: Option<&str>) -> Self {
         let code = descr.unwrap_or("structured").trim_start_matches(['<', '>', '|', '=']);
+        // NumPy writes no one-letter codes, but reads those of other writers.
+        let letters =
+            [("e", "f2"), ("f", "f4"), ("d", "f8"), ("b", "i1"), ("B", "u1"), ("h", "i2"), ("i", "i4"), ("q", "i8")];
+        let code = letters.iter().find(|(letter, _)| *letter == code).map_or(code, |(_, long)| long);
         let (letter, digits) = code.split_at_checked(1).unwrap_or_default();
         let size = digits.split('[').next().and_then(|digits| digits.parse::<usize>().ok());
         let (family, size) = match (letter, size) {

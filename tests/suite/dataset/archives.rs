@@ -150,3 +150,10 @@ fn folders_and_globs_find_archives_and_must_find_one() {
         ["error dataset/not-an-archive -", "error input/not-found absent.npz"]
     );
 }
+
+#[test]
+fn the_member_that_numpy_would_read_is_the_one_that_is_checked() {
+    let with_nan = npy(&Arrays::valid().with(|it| it.seeds[[0; 6]] = f64::NAN).seeds);
+    assert!(check_members(|members| members.insert(0, ("seeds", with_nan))).has("dataset/non-finite"));
+    assert!(check_members(|members| members[2].1 = raw_npy("'f'", "(5, 3, 6, 4, 5)", 7200)).ok());
+}

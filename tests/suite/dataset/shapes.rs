@@ -23,10 +23,11 @@ fn each_flag_is_held_against_its_axis() {
 #[test]
 fn the_usual_slips_get_the_call_that_mends_them() {
     type Slip = fn(&mut Arrays);
-    let slips: [(Slip, &str); 7] = [
+    let slips: [(Slip, &str); 8] = [
         (|it| moved(&mut it.seeds, &[0, 1, 3, 4, 5, 2]), "np.moveaxis(seeds, -1, 2)"),
         (|it| moved(&mut it.targets, &[0, 1, 2, 4, 3]), "np.swapaxes(targets, 3, 4)"),
         (|it| moved(&mut it.seeds, &[1, 0, 2, 3, 4, 5]), "np.swapaxes(seeds, 0, 1)"),
+        (|it| moved(&mut it.seeds, &[0, 2, 1, 3, 4, 5]), "np.swapaxes(seeds, 1, 2)"),
         (|it| moved(&mut it.climate, &[0, 3, 1, 2, 4]), "np.transpose(climate, [0, 2, 3, 1, 4])"),
         (|it| it.seeds.index_axis_inplace(Axis(1), 0), "seeds[:, None]"),
         (|it| it.climate.index_axis_inplace(Axis(0), 0), "np.broadcast_to(climate, (5, 3, 6, 4, 5))"),
@@ -69,4 +70,14 @@ fn there_must_be_one_number_of_samples_and_it_must_not_be_zero() {
 fn values_are_checked_whatever_the_shape() {
     let verdict = Arrays::valid().with(|it| it.climate = ArrayD::from_elem(IxDyn(&[]), f64::NAN)).check("");
     assert_eq!(verdict.loud(), ["error dataset/non-finite d.npz climate", "error dataset/shape d.npz climate"]);
+}
+
+#[test]
+fn of_two_files_that_differ_the_one_with_six_faces_is_right() {
+    let folder =
+        Folder::new().file("a.npz", Arrays::new(5, [6, 4, 5, 3], 1).npz()).file("b.npz", Arrays::valid().npz());
+    assert_eq!(
+        check_in(&folder, ".").loud(),
+        ["climate", "seeds", "targets"].map(|it| format!("error dataset/shape a.npz {it}"))
+    );
 }

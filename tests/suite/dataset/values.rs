@@ -61,10 +61,15 @@ fn an_array_that_threads_share_gives_the_same_figures_as_ndarray() {
 
 #[test]
 fn fill_values_are_found_and_real_extremes_are_not() {
-    for fill in [9.96921e36, 1e20, -9999.0, -999.0] {
+    for fill in [9.96921e36, 1e20, -9999.0, -999.0, 32767.0, -2147483647.0] {
         let verdict = Arrays::valid().with(|it| it.targets.slice_mut(s![2.., 1, 0, 0, 3]).fill(fill)).check("");
         assert_eq!(verdict.loud(), ["warning dataset/fill-value d.npz targets[2,1,0,0,3] x3"]);
     }
+    let regridded = Arrays::valid().with(|it| {
+        it.climate.slice_mut(s![.., 1, 0, 0, 0]).fill(-9999.0);
+        it.climate[[0, 1, 0, 0, 1]] = -9990.5;
+    });
+    assert_eq!(regridded.check("").loud(), ["warning dataset/fill-value d.npz climate[0,1,0,0,0] x5"]);
     let clipped = |array: &mut ArrayD<f64>| array.mapv_inplace(|value| (value * 2100.0).round().max(-999.0));
     assert_eq!(
         Arrays::valid().with(|it| [&mut it.seeds, &mut it.targets].into_iter().for_each(clipped)).check("").loud(),
@@ -111,6 +116,7 @@ fn a_leak_is_found_across_dtypes_and_storage_orders() {
     let val = Arrays::new(3, FIELD, 1).with(|it| {
         copy_sample(&mut it.seeds, 2, &train.seeds, 4);
         copy_sample(&mut it.targets, 2, &train.targets, 4);
+        it.seeds.invert_axis(Axis(1));
     });
     let folder = Folder::new().file("train.npz", train.npz()).file("val.npz", val.other_npz());
     let verdict = check_in(&folder, "train.npz val.npz");
@@ -132,4 +138,15 @@ fn targets_in_other_units_than_their_seeds_are_a_warning() {
     for convert in [|value| value * 10.0, |value| value / 100.0, |value| value + 273.15] {
         assert_eq!(check_with(convert), ["warning dataset/scale-mismatch d.npz targets[:,2]"]);
     }
+}
+
+#[test]
+fn zeros_get_one_warning_and_not_those_that_follow_from_them() {
+    let arrays = Arrays::valid().with(|it| {
+        (it.seeds, it.targets) = (&it.seeds + 1000.0, &it.targets + 1000.0);
+        it.targets.index_axis_mut(Axis(0), 2).fill(0.0);
+        it.climate.fill(0.0);
+    });
+    let expected = ["climate[0] x5", "targets[2]"].map(|it| format!("warning dataset/all-zero-sample d.npz {it}"));
+    assert_eq!(arrays.check("").loud(), expected);
 }
