@@ -26,7 +26,8 @@ rules! {
     why: "The writer was stopped or the copy is incomplete. `np.load` says only \"File is not a zip file\".";
 
     CORRUPT = "dataset/corrupt", Error, Dataset,
-    what: "A member of the archive does not unpack, or does not match its CRC checksum. Its values are then not judged.",
+    what: "A member of the archive does not unpack, or does not match its CRC checksum. Its values are then not \
+     judged.",
     why: "Bytes changed after the file was written, and the loader stops with BadZipFile.";
 
     BAD_MEMBER = "dataset/bad-member", Error, Dataset,

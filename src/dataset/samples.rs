@@ -18,7 +18,8 @@ rules! {
     why: "The model learns to copy its input, and the loss looks far better than it is.";
 
     DUPLICATE = "dataset/duplicate-sample", Warning, Dataset,
-    what: "Two samples of an archive have the same seeds, in any order, and the same target. A climate that repeats is normal.",
+    what: "Two samples of an archive have the same seeds, in any order, and the same target. A climate that repeats \
+     is normal.",
     why: "They weigh double in training, and usually stand where other samples should be.";
 
     SHARED = "dataset/shared-sample", Warning, Dataset,
@@ -93,7 +94,8 @@ fn check_pairs(
     if let Some((first, seed)) = copies().next() {
         let finding = TARGET_IS_SEED.finding(
             format!(
-                "the target is identical to one of its own seeds in {}; `targets[{first}]` equals `seeds[{first},{seed}]`",
+                "the target is identical to one of its own seeds in {}; `targets[{first}]` equals \
+                 `seeds[{first},{seed}]`",
                 listed("sample", copies().map(|(sample, _)| sample))
             ),
             "draw the target from the members that were not taken as seeds.",
@@ -150,8 +152,13 @@ pub(super) fn check_repeats(mut prints: Vec<Print>, paths: &[String], findings: 
             )
         } else {
             SHARED.finding(
-                format!("the archive shares {} with `{other_path}`; sample {copy} here is sample {original} there", counted(count, "sample")),
-                "if one of the two is for validation, training data leaks into it. Split by date first, and build the samples after.",
+                format!(
+                    "the archive shares {} with `{other_path}`; sample {copy} here is sample {original} \
+                 there",
+                    counted(count, "sample")
+                ),
+                "if one of the two is for validation, training data leaks into it. Split by date first, and build \
+                 the samples after.",
             )
         };
         let others = first[1..].iter().map(|&(copy, _)| sample_place(SEEDS, copy));

@@ -7,7 +7,8 @@ use crate::report::{Finding, Place, rules};
 
 rules! {
     SHAPE = "dataset/shape", Error, Dataset,
-    what: "An array's shape is not `[N, seed_count, C, F, H, W]` (`seeds`) or `[N, C, F, H, W]` (`targets`, `climate`). \
+    what: "An array's shape is not `[N, seed_count, C, F, H, W]` (`seeds`) or `[N, C, F, H, W]` (`targets`, \
+     `climate`). \
            A size that no flag gives is the one that most arrays have.",
     why: "The loader refuses the archive, or the model fails on the first batch of the second file.";
 

@@ -15,11 +15,13 @@ rules! {
            integer type, as its least or greatest value. A mark below 1e15 must also stand apart: by its sign, by a \
            quarter of the other values' range, or, if it occurs three times, by a fiftieth or as the only whole number \
            at that end.",
-    why: "`np.savez` drops a mask without a word. The marks then load as data, and swamp the loss and any normalisation.";
+    why: "`np.savez` drops a mask without a word. The marks then load as data, and swamp the loss and any \
+     normalisation.";
 
     CONSTANT = "dataset/constant-channel", Warning, Dataset,
     what: "A channel has one value everywhere in an array, once it is cast to float32.",
-    why: "It teaches nothing, and dividing by its standard deviation gives NaN. Usually a variable was never filled in.";
+    why: "It teaches nothing, and dividing by its standard deviation gives NaN. Usually a variable was never filled \
+     in.";
 
     SCALE = "dataset/scale-mismatch", Warning, Dataset,
     what: "A channel's standard deviation in `targets` is over 8 times or under an eighth of that in `seeds`, or their \
@@ -88,7 +90,8 @@ fn non_finite(name: &str, array: &Scanned, has_channels: bool) -> Option<Finding
         message += &format!(", and the first is {}", float(value));
     }
     let fix = if found.overflows == count {
-        "if such values mark missing data, fill those cells before you save. If not, rescale the channel or drop the samples."
+        "if such values mark missing data, fill those cells before you save. If not, rescale the channel or drop the \
+         samples."
     } else {
         "if they mark missing data, fill those cells before you save. If not, look for a division by zero or a log in \
          the preprocessing, and rebuild or drop those samples."
@@ -130,7 +133,8 @@ fn fills(name: &str, array: &Scanned) -> Vec<Finding> {
         let (value, cells) = (float(f64::from(fill.value)), counted(fill.count, "cell"));
         let finding = FILL.finding(
             format!("`{name}` has the fill value {value} in {cells} of {}", listed("channel", channels)),
-            "replace missing data before you save, for example with `array.filled(mean)` on a masked array, or drop those samples. If the value is real data, give `--allow dataset/fill-value`.",
+            "replace missing data before you save, for example with `array.filled(mean)` on a masked array, or drop \
+             those samples. If the value is real data, give `--allow dataset/fill-value`.",
         );
         finding.at(Place::default().pointer(array.geometry.pointer(name, fill.first))).times(fill.count)
     };
@@ -148,7 +152,8 @@ fn constant(name: &str, array: &Scanned) -> Option<Finding> {
     let which = if others.is_empty() { String::new() } else { format!("channel {first} is ") };
     let finding = CONSTANT.finding(
         format!("`{name}` is constant in {}: {which}{value} everywhere", listed("channel", channels.iter().copied())),
-        "check that the variable was read and assigned. If it is meant to be constant, drop it or give `--allow dataset/constant-channel`.",
+        "check that the variable was read and assigned. If it is meant to be constant, drop it or give `--allow \
+         dataset/constant-channel`.",
     );
     let related = others.iter().map(|&channel| channel_place(name, channel));
     Some(finding.at(channel_place(name, first)).times(channels.len() as u64).also_at(related))

@@ -215,7 +215,8 @@ impl<'a> View<'a> {
         if count > 0 && last >= available {
             let View { shape, strides, offset, .. } = self;
             return Err(malformed(format!(
-                "shape {shape:?} with strides {strides:?} and offset {offset} does not fit its storage of {available} elements"
+                "shape {shape:?} with strides {strides:?} and offset {offset} does not fit its storage of \
+                 {available} elements"
             )));
         }
         if count > MAX_ELEMENTS {

@@ -20,7 +20,8 @@ use crate::run::walk;
 
 rules! {
     NOT_ANALYSED = "mstx/not-analysed", Error, Profile,
-    what: "An `*_ascend_pt` folder has no `trace_view.json`. It was never analysed, or was exported only as a database.",
+    what: "An `*_ascend_pt` folder has no `trace_view.json`. It was never analysed, or was exported only as a \
+     database.",
     why: "The folder holds raw data that no viewer reads. torch_npu skips the analysis in a daemon process, which is \
           where vLLM runs its workers.";
 

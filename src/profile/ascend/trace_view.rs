@@ -58,7 +58,8 @@ pub(in crate::profile) fn scan(
         let lack = if overlap.is_some() { "no timed events in its" } else { "no" };
         tally.push(rl_insight::OVERLAP.finding(
             format!("the trace has {lack} \"Overlap Analysis\" process, from which rl-insight takes its times"),
-            "profile with `ProfilerActivity.NPU` and `profiler_level` Level1 or higher, over a stretch that uses the NPU.",
+            "profile with `ProfilerActivity.NPU` and `profiler_level` Level1 or higher, over a stretch that uses the \
+             NPU.",
         ));
     }
     rl_insight::check_file(path, ProfileKind::Mstx, encoding, &mut tally);

@@ -37,7 +37,8 @@ rules! {
 
     NEGATIVE = "gmm/negative-count", Error, Profile,
     what: "A count of tokens is negative. With `--group-list cumulative`, so is any fall in the running totals.",
-    why: "No expert gets fewer than no tokens: the values overflowed, are uninitialised, or are read in the wrong form.";
+    why: "No expert gets fewer than no tokens: the values overflowed, are uninitialised, or are read in the wrong \
+     form.";
 }
 
 /// How unevenly one list of loads is spread.

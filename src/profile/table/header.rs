@@ -83,11 +83,16 @@ pub(in crate::profile) fn missing_column(name: &str, present: &[String], wanted:
     match nearest(name, spare) {
         Some(near) => MISSING_COLUMN.finding(
             format!("the column `{name}` is missing; the nearest is {}", quoted(near)),
-            format!("if {} is meant, rename it to `{name}`. If not, write the table again with that column.", quoted(near)),
+            format!(
+                "if {} is meant, rename it to `{name}`. If not, write the table again with that \
+             column.",
+                quoted(near)
+            ),
         ),
         None => MISSING_COLUMN.finding(
             format!("the column `{name}` is missing"),
-            "write the table again with that column, or go back to the original. If it is another sort of table, give --kind or move it out of the tree.",
+            "write the table again with that column, or go back to the original. If it is another sort of table, \
+             give --kind or move it out of the tree.",
         ),
     }
 }

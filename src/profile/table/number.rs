@@ -173,7 +173,8 @@ fn describe(why: &Unreadable, column: &str, cell: Value) -> (String, &'static st
         }
         Unreadable::Text => (
             format!("`{column}` is {found}, not a number"),
-            "put a plain number there, with no unit. If a spreadsheet or script changed the file, go back to the original.",
+            "put a plain number there, with no unit. If a spreadsheet or script changed the file, go back to the \
+             original.",
         ),
     }
 }

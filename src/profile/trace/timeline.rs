@@ -200,7 +200,8 @@ impl Timeline {
         }
         let finding = OUT_OF_RANGE.finding(
             format!("`ts` is {distance} away from the others in {}", counted(self.far.0.count, "event")),
-            "those events are on another clock. If traces were merged, shift them to one base time; if not, filter them out.",
+            "those events are on another clock. If traces were merged, shift them to one base time; if not, filter \
+             them out.",
         );
         self.far.0.report(finding, tally);
     }
