@@ -85,6 +85,11 @@ pub(super) fn unpack(zip: &mut Zip, index: usize) -> Result<ZipFile<'_, BufReade
 }
 
 impl Archive {
+    /// Which of [`ARRAYS`] the loader takes the member at `index` for.
+    pub(super) fn which(&self, index: usize) -> Option<usize> {
+        self.arrays.iter().position(|&array| array == Some(index))
+    }
+
     /// Adds the faults of single members to `findings`. An error is all that can be said.
     pub(super) fn open(path: &Path, findings: &mut Vec<Finding>) -> Result<Self, Box<Finding>> {
         let unreadable = |error: io::Error| walk::failure(path, &error);

@@ -3,13 +3,12 @@
 use super::archive::Archive;
 use super::{ARRAYS, CLIMATE, Dimensions, SEEDS, TARGETS, slips};
 use crate::report::words::{counted, number};
-use crate::report::{Finding, Place, rules};
+use crate::report::{Finding, Place, most_frequent, rules};
 
 rules! {
     SHAPE = "dataset/shape", Error, Dataset,
     what: "An array's shape is not `[N, seed_count, C, F, H, W]` (`seeds`) or `[N, C, F, H, W]` (`targets`, \
-     `climate`). \
-           A size that no flag gives is the one that most arrays have.",
+           `climate`). A size that no flag gives is the one that most arrays have.",
     why: "The loader refuses the archive, or the model fails on the first batch of the second file.";
 
     SAMPLE_COUNTS = "dataset/sample-counts-differ", Error, Dataset,
@@ -30,18 +29,6 @@ pub(super) struct Expected {
     field: [Option<u64>; 4],
     /// Which of [`AXES`] a flag gave.
     given: [bool; 6],
-}
-
-/// The most frequent of `values`; of equals, the first.
-fn most_frequent<T: PartialEq + Copy>(values: impl Iterator<Item = T>) -> Option<T> {
-    let mut counts: Vec<(T, usize)> = Vec::new();
-    for value in values {
-        match counts.iter_mut().find(|(known, _)| *known == value) {
-            Some((_, count)) => *count += 1,
-            None => counts.push((value, 1)),
-        }
-    }
-    counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(value, _)| value)
 }
 
 /// The number of axes that one of the three arrays must have.

@@ -81,7 +81,7 @@ impl Statistics {
 impl ArchiveSummary {
     pub(super) fn new(archive: &Archive, scanned: &[Option<Scanned>; 3], samples: Option<u64>) -> Self {
         let array = |(index, member): (usize, &Member)| {
-            let which = archive.arrays.iter().position(|&array| array == Some(index));
+            let which = archive.which(index);
             let scanned = which.and_then(|which| scanned[which].as_ref());
             let moments = || scanned.into_iter().flat_map(|array| &array.channels).map(|channel| channel.moments);
             let has_channels = scanned.is_some_and(|array| array.geometry.has_channels);

@@ -1,4 +1,4 @@
-//! Decimal text to fixed-point integers, without a detour through floats.
+//! Decimal text to numbers. Times become fixed-point integers, without a detour through floats.
 //!
 //! A trace's `ts` reaches 1.8e15 µs with three decimals. That is 19 digits: an `i64` of nanoseconds
 //! holds them, and an `f64` does not.
@@ -6,7 +6,7 @@
 /// `text` times 1,000, rounded toward zero and clamped to the range of `i64`.
 #[inline(always)]
 pub(crate) fn thousandths(text: &[u8]) -> Option<i64> {
-    // The usual form: at most 16 digits, then nothing or exactly three decimals.
+    // The usual form: at most 16 digits, then no, one or three decimals.
     let (whole, fraction) = match text {
         [whole @ .., b'.', a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9'] => {
             (whole, u64::from(a - b'0') * 100 + u64::from(b - b'0') * 10 + u64::from(c - b'0'))

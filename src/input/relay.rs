@@ -12,8 +12,8 @@ const CHUNKS: usize = 8;
 
 /// A reader that may be able to hand over whole buffers.
 ///
-/// Copying out of another core's cache costs as much as reading a cached file, so without this a
-/// second thread gains nothing on plain text.
+/// Copying out of another core's cache costs as much as reading a cached file, and handing the
+/// buffer over saves that copy.
 pub(crate) trait Feed: Read {
     /// The next bytes, which follow [`HEADROOM`] free ones. `None` means: use `read`.
     fn take_chunk(&mut self) -> Option<Vec<u8>> {

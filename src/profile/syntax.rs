@@ -36,7 +36,7 @@ const REWRITTEN_FIX: &str = "profilers do not write this, so look at any script 
                              file, or go back to the original.";
 
 /// Counts a record that lacks `key`. `subject` is what to call the record.
-pub(super) fn missing_key(tally: &mut Tally, place: impl FnOnce() -> Place, subject: &str, key: &'static str) {
+fn missing_key(tally: &mut Tally, place: impl FnOnce() -> Place, subject: &str, key: &'static str) {
     tally.add(&MISSING_KEY, key, place, || (format!("{subject} has no `{key}`"), REWRITTEN_FIX));
 }
 

@@ -8,6 +8,7 @@ mod finding;
 mod levels;
 mod rule;
 mod tally;
+mod vote;
 pub(crate) mod words;
 
 use std::collections::HashSet;
@@ -22,6 +23,7 @@ pub(crate) use levels::Levels;
 pub(crate) use rule::rules;
 pub use rule::{Class, Rule, Severity};
 pub(crate) use tally::Tally;
+pub(crate) use vote::most_frequent;
 
 /// The outcome of one command. `S` is that command's summary.
 #[derive(Clone, Debug, PartialEq)]

@@ -42,7 +42,7 @@ impl Moments {
                     all_squares[lane] += distance * distance;
                 }
             }
-            // Folding the lanes in view of the loops makes the compiler shuffle them on every turn.
+            // Hides the folding of the lanes from the optimizer, so that it cannot reshape the loops.
             let (mins, maxes, sums, all_squares) = std::hint::black_box((mins, maxes, sums, all_squares));
             (min, max) = (mins.into_iter().fold(first, lesser), maxes.into_iter().fold(first, greater));
             (sum, squares) = (sums.iter().sum(), all_squares.iter().sum());

@@ -116,7 +116,7 @@ fn plan(archives: &[Archive]) -> (Vec<Job<'_>>, Vec<Task>) {
         let mut shared = 0;
         for (index, member) in archive.members.iter().enumerate().filter(|(_, member)| member.readable) {
             let header = member.header.as_ref().filter(|it| member.complete && it.dtype.is_numeric() && it.count() > 0);
-            let which = archive.arrays.iter().position(|&array| array == Some(index));
+            let which = archive.which(index);
             let array = which.zip(header).map(|(which, header)| (which, header, Geometry::new(header, axes_of(which))));
             let job = jobs.len()..jobs.len() + 1;
             if member.stored_at.is_some() {

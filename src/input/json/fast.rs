@@ -1,4 +1,4 @@
-//! The fast reader: runs of well-formed records inside the window, with no allocation.
+//! The fast reader: runs of well-formed records inside the window, with no allocation per record.
 
 use super::gaps::{Cursor, Depth, Gaps};
 use super::record::{Origin, Slots, UNWANTED};

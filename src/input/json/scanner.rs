@@ -65,7 +65,7 @@ impl<'a> Scanner<'a> {
         self.fault(problem)
     }
 
-    pub(crate) fn fault(&self, problem: Problem) -> Fault {
+    fn fault(&self, problem: Problem) -> Fault {
         Fault { problem, at: self.window.position() }
     }
 

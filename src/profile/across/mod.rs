@@ -3,6 +3,7 @@
 mod captures;
 mod roles;
 
+use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
@@ -11,7 +12,7 @@ pub(super) use self::roles::Role;
 use super::ExpectedRanks;
 use super::facts::Facts;
 use crate::report::words::{counted, merged, number, run_list};
-use crate::report::{Finding, Place, Rule, rules};
+use crate::report::{Finding, Place, Rule, most_frequent, rules};
 
 rules! {
     OUTSIDE_WORLD = "ranks/outside-world", Error, Distributed,
@@ -123,12 +124,9 @@ fn check_idle(traces: &[&Facts], findings: &mut Vec<Finding>) {
 
 /// The world size that most of the capture's traces give; of equals, that of the lowest rank.
 fn world_size(capture: &Capture) -> Option<u64> {
-    let mut votes: BTreeMap<u64, (usize, u64)> = BTreeMap::new();
-    for (trace, size) in capture.traces.iter().filter_map(|trace| Some((trace, trace.world_size?))) {
-        let (count, lowest_rank) = votes.entry(size).or_insert((0, u64::MAX));
-        (*count, *lowest_rank) = (*count + 1, trace.rank.unwrap_or(u64::MAX).min(*lowest_rank));
-    }
-    votes.into_iter().max_by_key(|&(_, (count, rank))| (count, std::cmp::Reverse(rank))).map(|(size, _)| size)
+    let mut votes: Vec<_> = capture.traces.iter().filter_map(|trace| Some((trace.rank, trace.world_size?))).collect();
+    votes.sort_unstable_by_key(|&(rank, size)| (rank.unwrap_or(u64::MAX), Reverse(size)));
+    most_frequent(votes.into_iter().map(|(_, size)| size))
 }
 
 fn check_world(capture: &Capture, findings: &mut Vec<Finding>) {

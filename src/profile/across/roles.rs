@@ -57,7 +57,7 @@ pub(super) fn group<'a>(facts: impl IntoIterator<Item = &'a Facts>) -> Vec<Role<
         }
     }
     let role = |((folder, name, kind), mut traces): (_, Vec<_>)| {
-        traces.sort_by_key(|trace: &&Facts| trace.path.clone());
+        traces.sort_by_key(|&trace: &&Facts| &trace.path);
         Role { folder, name, kind, traces }
     };
     roles.into_iter().map(role).collect()

@@ -247,10 +247,10 @@ impl Memory<'_, '_> {
         }
         // A cut in the last cell leaves the number of fields as it was.
         let known = || self.devices.iter().map(|peak| &peak.device);
-        let is_part = known().all(|known| known != device) && known().any(|known| known.starts_with(device));
+        let is_part = || known().all(|known| known != device) && known().any(|known| known.starts_with(device));
         let is_cut = row.is_last
             && self.device == Some(row.len() - 1)
-            && is_part
+            && is_part()
             && !device.ends_with(|c: char| c.is_ascii_digit());
         if is_cut {
             let finding =

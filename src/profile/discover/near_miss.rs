@@ -34,7 +34,7 @@ pub(super) fn of(path: &Path, content: Content) -> Option<NearMiss> {
         let lines = path.with_extension("jsonl");
         format!("`nsys export --type jsonlines --output {} {}`", shell_word(&lines), shell_word(report))
     };
-    let exported = ["jsonl", "jsonl.gz", "jsonl.zst", "json"].iter().any(|to| path.with_extension(to).exists());
+    let exported = || ["jsonl", "jsonl.gz", "jsonl.zst", "json"].iter().any(|to| path.with_extension(to).exists());
     let report = path.with_extension("nsys-rep");
 
     let (what, fix, hides_a_capture) = match (path.extension().and_then(|it| it.to_str()), content) {
@@ -49,10 +49,10 @@ pub(super) fn of(path: &Path, content: Content) -> Option<NearMiss> {
             ),
             !path.with_extension("").exists(),
         ),
-        (Some("nsys-rep" | "qdrep"), _) if !exported => {
+        (Some("nsys-rep" | "qdrep"), _) if !exported() => {
             ("an Nsight Systems report that was never exported as JSON lines", format!("run {}.", export(path)), true)
         }
-        (Some("qdstrm"), _) if !exported && !report.exists() => (
+        (Some("qdstrm"), _) if !exported() && !report.exists() => (
             "a raw Nsight Systems stream that never became a report",
             format!(
                 "convert it with `QdstrmImporter --input-file {file}`, then run {}. If it will not convert, the \
@@ -61,7 +61,7 @@ pub(super) fn of(path: &Path, content: Content) -> Option<NearMiss> {
             ),
             true,
         ),
-        (Some("sqlite"), _) if !exported && !report.exists() => (
+        (Some("sqlite"), _) if !exported() && !report.exists() => (
             "an SQLite database; if nsys made it, the report was not exported as JSON lines",
             format!("export the report that it came from with {}.", export(&report)),
             name.starts_with("worker_process_"),

@@ -1,6 +1,5 @@
 //! Compares the dumps of each operator across its ranks and steps.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -9,7 +8,7 @@ use super::{Dump, NEGATIVE, Spread};
 use crate::profile::facts::{Detail, Facts};
 use crate::profile::{GroupList, OperatorLoad, ProfileKind, ProfileOptions, across, names, rl_insight};
 use crate::report::words::{counted, merged};
-use crate::report::{self, Finding, rules};
+use crate::report::{self, Finding, most_frequent, rules};
 
 rules! {
     EXPERTS_DIFFER = "gmm/expert-counts-differ", Error, Distributed,
@@ -68,11 +67,8 @@ fn one_for_each_rank(facts: &[Facts]) -> Vec<Facts> {
 }
 
 fn check_experts(files: &[File], findings: &mut Vec<Finding>) {
-    let mut votes: BTreeMap<u64, (usize, Reverse<usize>)> = BTreeMap::new();
-    for (index, file) in files.iter().enumerate() {
-        votes.entry(file.dump.experts).or_insert((0, Reverse(index))).0 += 1;
-    }
-    let Some((usual, (_, Reverse(witness)))) = votes.into_iter().max_by_key(|(_, votes)| *votes) else { return };
+    let Some(usual) = most_frequent(files.iter().map(|file| file.dump.experts)) else { return };
+    let witness = files.iter().find(|file| file.dump.experts == usual);
     for file in files.iter().filter(|file| file.dump.experts != usual) {
         let finding = EXPERTS_DIFFER.finding(
             format!(
@@ -81,7 +77,7 @@ fn check_experts(files: &[File], findings: &mut Vec<Finding>) {
             ),
             "empty the dump folder before each run, so that no file of another model or layout is left in it.",
         );
-        findings.push(file.place(finding).also_at([report::Place::file(files[witness].path)]));
+        findings.push(file.place(finding).also_at(witness.map(|file| report::Place::file(file.path))));
     }
 }
 

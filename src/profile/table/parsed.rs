@@ -82,9 +82,7 @@ pub(in crate::profile) fn scan(
     let Parsed { value: rows, mut tally, encoding, cut } = match layout {
         None => sheet::read(path, source, reading, columns, &mut table)?,
         Some(layout) => reading.parse(path, source, layout, |scanner: &mut Scanner, tally: &mut Tally| {
-            records::read(scanner, (layout, Fields::flat(&wanted)), tally, |record, place, _| {
-                table.record(record, place)
-            })
+            records::read(scanner, (layout, Fields::flat(&wanted)), tally, |record, place| table.record(record, place))
         })?,
     };
 

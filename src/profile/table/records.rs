@@ -36,14 +36,14 @@ pub(super) fn read(
     scanner: &mut Scanner,
     (layout, fields): (Layout, Fields),
     tally: &mut Tally,
-    mut each: impl FnMut(&Record, &dyn Fn() -> Place, &mut Tally),
+    mut each: impl FnMut(&Record, &dyn Fn() -> Place),
 ) -> Rows {
     let mut count = 0;
     let mut take = |record: &Record, tally: &mut Tally| {
         let pointer = || (layout == Layout::Document).then(|| format!("[{count}]"));
         let place = || Place { pointer: pointer(), ..record.position().into() };
         match record.value().kind {
-            Kind::Object => each(record, &place, tally),
+            Kind::Object => each(record, &place),
             _ => syntax::not_an_object(tally, place, "a row", record.value()),
         }
         count += 1;
