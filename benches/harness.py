@@ -84,8 +84,10 @@ def start(description: str | None) -> Bench:
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="holds corpus/ and bench/peers.py")
     parser.add_argument("--scratch", type=Path, default=ROOT / "target/bench", help="where inputs are made and kept")
     parser.add_argument("--rounds", type=int, default=5, help="timed runs of each command, after one to warm up")
+    parser.add_argument("--mlvet", type=Path, help="time this binary, and build none")
     options = parser.parse_args()
-    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
+    if not options.mlvet:
+        subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
     options.scratch.mkdir(parents=True, exist_ok=True)
     print(f"{platform.machine()}, Python {platform.python_version()}, {options.rounds} rounds, warm page cache")
-    return Bench(ROOT / "target/release/mlvet", options.shared, options.scratch, options.rounds)
+    return Bench(options.mlvet or ROOT / "target/release/mlvet", options.shared, options.scratch, options.rounds)

@@ -27,6 +27,9 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--version', '--version', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('validate-profile', 'validate-profile', [CompletionResultType]::ParameterValue, 'Check profiler traces, memory captures, GMM dumps and the tables made from them')
             [CompletionResult]::new('check-dataset', 'check-dataset', [CompletionResultType]::ParameterValue, 'Check that SEEDS .npz archives will load and train')
+            [CompletionResult]::new('sysinfo', 'sysinfo', [CompletionResultType]::ParameterValue, 'Show what this node has, and check that the pieces fit')
+            [CompletionResult]::new('probe-gpu', 'probe-gpu', [CompletionResultType]::ParameterValue, 'Allocate and compute on each GPU through libtorch')
+            [CompletionResult]::new('repro', 'repro', [CompletionResultType]::ParameterValue, 'Record, compare and apply the settings that make a run repeat')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print the completion script for a shell')
@@ -88,6 +91,145 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
+        'mlvet;sysinfo' {
+            [CompletionResult]::new('--python', '--python', [CompletionResultType]::ParameterName, 'Use the PyTorch of this Python or environment [default: the active venv or conda environment, then PATH, then LIBTORCH]')
+            [CompletionResult]::new('--libtorch', '--libtorch', [CompletionResultType]::ParameterName, 'Use this libtorch folder instead')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'Give a driver or Python this long to answer [default: 60]')
+            [CompletionResult]::new('--require-gpus', '--require-gpus', [CompletionResultType]::ParameterName, 'Fail unless N GPUs or NPUs are usable')
+            [CompletionResult]::new('--min-free-memory', '--min-free-memory', [CompletionResultType]::ParameterName, 'Fail unless each usable one has this much free, such as 70GiB or 90%')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
+            [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
+            [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The form of the report')
+            [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour')
+            [CompletionResult]::new('--deep', '--deep', [CompletionResultType]::ParameterName, 'Import PyTorch in a child, for what only it can tell')
+            [CompletionResult]::new('--require-torch', '--require-torch', [CompletionResultType]::ParameterName, 'Fail unless PyTorch is installed')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Make errors of all warnings')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'mlvet;probe-gpu' {
+            [CompletionResult]::new('--size', '--size', [CompletionResultType]::ParameterName, 'Allocate this much, such as 10GiB or 90% of the device''s memory [default: one element]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'Give each test this long [default: 120, and 4 more for each GiB]')
+            [CompletionResult]::new('--python', '--python', [CompletionResultType]::ParameterName, 'Use the PyTorch of this Python or environment [default: the active venv or conda environment, then PATH, then LIBTORCH]')
+            [CompletionResult]::new('--libtorch', '--libtorch', [CompletionResultType]::ParameterName, 'Use this libtorch folder instead')
+            [CompletionResult]::new('--backend', '--backend', [CompletionResultType]::ParameterName, 'Use this back end only [default: the first of them that loads]')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
+            [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
+            [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The form of the report')
+            [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour')
+            [CompletionResult]::new('--peers', '--peers', [CompletionResultType]::ParameterName, 'Also copy between each pair of GPUs, and compare')
+            [CompletionResult]::new('--fallback-cpu', '--fallback-cpu', [CompletionResultType]::ParameterName, 'If no GPU is usable, warn, choose the CPU and exit 0')
+            [CompletionResult]::new('--print-device', '--print-device', [CompletionResultType]::ParameterName, 'Print only the first device that passed; findings go to standard error')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Make errors of all warnings')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'mlvet;repro' {
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('save', 'save', [CompletionResultType]::ParameterValue, 'Write the seed, and this node''s PyTorch, CUDA and cuDNN versions, to a file')
+            [CompletionResult]::new('check', 'check', [CompletionResultType]::ParameterValue, 'Compare such a file with this node; a difference is an error')
+            [CompletionResult]::new('env', 'env', [CompletionResultType]::ParameterValue, 'Print the variables that must be set before Python starts')
+            [CompletionResult]::new('run', 'run', [CompletionResultType]::ParameterValue, 'Run an unmodified command with its Python processes seeded and deterministic')
+            [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
+            break
+        }
+        'mlvet;repro;save' {
+            [CompletionResult]::new('--seed', '--seed', [CompletionResultType]::ParameterName, 'The seed to record')
+            [CompletionResult]::new('--python', '--python', [CompletionResultType]::ParameterName, 'Ask this Python or environment [default: the active venv or conda environment, then PATH]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'Give it this long to import PyTorch [default: 120]')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
+            [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
+            [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The form of the report')
+            [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Make errors of all warnings')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'mlvet;repro;check' {
+            [CompletionResult]::new('--python', '--python', [CompletionResultType]::ParameterName, 'Ask this Python or environment [default: the active venv or conda environment, then PATH]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'Give it this long to import PyTorch [default: 120]')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
+            [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
+            [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The form of the report')
+            [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Make errors of all warnings')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'mlvet;repro;env' {
+            [CompletionResult]::new('--seed', '--seed', [CompletionResultType]::ParameterName, 'The seed')
+            [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'Take the seed from this repro file')
+            [CompletionResult]::new('--shell', '--shell', [CompletionResultType]::ParameterName, 'The syntax')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The syntax')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'mlvet;repro;run' {
+            [CompletionResult]::new('--seed', '--seed', [CompletionResultType]::ParameterName, 'The seed')
+            [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'Take the seed from this repro file')
+            [CompletionResult]::new('--warn-only', '--warn-only', [CompletionResultType]::ParameterName, 'Let an operation with no deterministic form warn instead of fail')
+            [CompletionResult]::new('--worker-seeds', '--worker-seeds', [CompletionResultType]::ParameterName, 'Seed DataLoader workers with seed + worker id, which repeats the same draws in every epoch')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'mlvet;repro;help' {
+            [CompletionResult]::new('save', 'save', [CompletionResultType]::ParameterValue, 'Write the seed, and this node''s PyTorch, CUDA and cuDNN versions, to a file')
+            [CompletionResult]::new('check', 'check', [CompletionResultType]::ParameterValue, 'Compare such a file with this node; a difference is an error')
+            [CompletionResult]::new('env', 'env', [CompletionResultType]::ParameterValue, 'Print the variables that must be set before Python starts')
+            [CompletionResult]::new('run', 'run', [CompletionResultType]::ParameterValue, 'Run an unmodified command with its Python processes seeded and deterministic')
+            [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
+            break
+        }
+        'mlvet;repro;help;save' {
+            break
+        }
+        'mlvet;repro;help;check' {
+            break
+        }
+        'mlvet;repro;help;env' {
+            break
+        }
+        'mlvet;repro;help;run' {
+            break
+        }
+        'mlvet;repro;help;help' {
+            break
+        }
         'mlvet;rules' {
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The form of the list')
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
@@ -107,6 +249,9 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
         'mlvet;help' {
             [CompletionResult]::new('validate-profile', 'validate-profile', [CompletionResultType]::ParameterValue, 'Check profiler traces, memory captures, GMM dumps and the tables made from them')
             [CompletionResult]::new('check-dataset', 'check-dataset', [CompletionResultType]::ParameterValue, 'Check that SEEDS .npz archives will load and train')
+            [CompletionResult]::new('sysinfo', 'sysinfo', [CompletionResultType]::ParameterValue, 'Show what this node has, and check that the pieces fit')
+            [CompletionResult]::new('probe-gpu', 'probe-gpu', [CompletionResultType]::ParameterValue, 'Allocate and compute on each GPU through libtorch')
+            [CompletionResult]::new('repro', 'repro', [CompletionResultType]::ParameterValue, 'Record, compare and apply the settings that make a run repeat')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print the completion script for a shell')
@@ -117,6 +262,31 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             break
         }
         'mlvet;help;check-dataset' {
+            break
+        }
+        'mlvet;help;sysinfo' {
+            break
+        }
+        'mlvet;help;probe-gpu' {
+            break
+        }
+        'mlvet;help;repro' {
+            [CompletionResult]::new('save', 'save', [CompletionResultType]::ParameterValue, 'Write the seed, and this node''s PyTorch, CUDA and cuDNN versions, to a file')
+            [CompletionResult]::new('check', 'check', [CompletionResultType]::ParameterValue, 'Compare such a file with this node; a difference is an error')
+            [CompletionResult]::new('env', 'env', [CompletionResultType]::ParameterValue, 'Print the variables that must be set before Python starts')
+            [CompletionResult]::new('run', 'run', [CompletionResultType]::ParameterValue, 'Run an unmodified command with its Python processes seeded and deterministic')
+            break
+        }
+        'mlvet;help;repro;save' {
+            break
+        }
+        'mlvet;help;repro;check' {
+            break
+        }
+        'mlvet;help;repro;env' {
+            break
+        }
+        'mlvet;help;repro;run' {
             break
         }
         'mlvet;help;rules' {

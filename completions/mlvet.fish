@@ -28,6 +28,9 @@ complete -c mlvet -n "__fish_mlvet_needs_command" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_needs_command" -s V -l version -d 'Print version'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "check-dataset" -d 'Check that SEEDS .npz archives will load and train'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "rules" -d 'List the rules with their default levels'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "explain" -d 'Say what a rule means and why it matters'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "completions" -d 'Print the completion script for a shell'
@@ -51,7 +54,8 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l deny -d
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l allow -d 'Leave out a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l format -d 'The form of the report' -r -f -a "human\t''
-json\t''"
+json\t''
+markdown\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -64,7 +68,8 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l deny -d 'M
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l allow -d 'Leave out a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l format -d 'The form of the report' -r -f -a "human\t''
-json\t''"
+json\t''
+markdown\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -87,14 +92,122 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l shuffle -d
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l drop-last -d 'Have the DataLoader drop a last batch that is short'
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l list-batches -d 'List the sample indices of each batch of the first archive'
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l python -d 'Use the PyTorch of this Python or environment [default: the active venv or conda environment, then PATH, then LIBTORCH]' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l libtorch -d 'Use this libtorch folder instead' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l timeout -d 'Give a driver or Python this long to answer [default: 60]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l require-gpus -d 'Fail unless N GPUs or NPUs are usable' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l min-free-memory -d 'Fail unless each usable one has this much free, such as 70GiB or 90%' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l allow -d 'Leave out a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l format -d 'The form of the report' -r -f -a "human\t''
+json\t''
+markdown\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l deep -d 'Import PyTorch in a child, for what only it can tell'
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l require-torch -d 'Fail unless PyTorch is installed'
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l size -d 'Allocate this much, such as 10GiB or 90% of the device\'s memory [default: one element]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l timeout -d 'Give each test this long [default: 120, and 4 more for each GiB]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l python -d 'Use the PyTorch of this Python or environment [default: the active venv or conda environment, then PATH, then LIBTORCH]' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l libtorch -d 'Use this libtorch folder instead' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l backend -d 'Use this back end only [default: the first of them that loads]' -r -f -a "tch\t'The libtorch linked by the cargo feature of that name'
+libtorch\t'The installed PyTorch\'s libtorch'
+python\t'The installed PyTorch, imported by its Python'
+driver\t'The CUDA driver alone; by default only with no PyTorch'"
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l allow -d 'Leave out a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l format -d 'The form of the report' -r -f -a "human\t''
+json\t''
+markdown\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l peers -d 'Also copy between each pair of GPUs, and compare'
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l fallback-cpu -d 'If no GPU is usable, warn, choose the CPU and exit 0'
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l print-device -d 'Print only the first device that passed; findings go to standard error'
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and not __fish_seen_subcommand_from save check env run help" -s h -l help -d 'Print help'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and not __fish_seen_subcommand_from save check env run help" -f -a "save" -d 'Write the seed, and this node\'s PyTorch, CUDA and cuDNN versions, to a file'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and not __fish_seen_subcommand_from save check env run help" -f -a "check" -d 'Compare such a file with this node; a difference is an error'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and not __fish_seen_subcommand_from save check env run help" -f -a "env" -d 'Print the variables that must be set before Python starts'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and not __fish_seen_subcommand_from save check env run help" -f -a "run" -d 'Run an unmodified command with its Python processes seeded and deterministic'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and not __fish_seen_subcommand_from save check env run help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l seed -d 'The seed to record' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l python -d 'Ask this Python or environment [default: the active venv or conda environment, then PATH]' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l timeout -d 'Give it this long to import PyTorch [default: 120]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l allow -d 'Leave out a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l format -d 'The form of the report' -r -f -a "human\t''
+json\t''
+markdown\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s h -l help -d 'Print help'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l python -d 'Ask this Python or environment [default: the active venv or conda environment, then PATH]' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l timeout -d 'Give it this long to import PyTorch [default: 120]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l allow -d 'Leave out a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l format -d 'The form of the report' -r -f -a "human\t''
+json\t''
+markdown\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from env" -l seed -d 'The seed' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from env" -l config -d 'Take the seed from this repro file' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from env" -l shell -l format -d 'The syntax' -r -f -a "sh\t''
+fish\t''
+dotenv\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from env" -s h -l help -d 'Print help'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from run" -l seed -d 'The seed' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from run" -l config -d 'Take the seed from this repro file' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from run" -l warn-only -d 'Let an operation with no deterministic form warn instead of fail'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from run" -l worker-seeds -d 'Seed DataLoader workers with seed + worker id, which repeats the same draws in every epoch'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from run" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "save" -d 'Write the seed, and this node\'s PyTorch, CUDA and cuDNN versions, to a file'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "check" -d 'Compare such a file with this node; a difference is an error'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "env" -d 'Print the variables that must be set before Python starts'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "run" -d 'Run an unmodified command with its Python processes seeded and deterministic'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -l format -d 'The form of the list' -r -f -a "human\t''
 json\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand explain" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset rules explain completions help" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset rules explain completions help" -f -a "check-dataset" -d 'Check that SEEDS .npz archives will load and train'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset rules explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "check-dataset" -d 'Check that SEEDS .npz archives will load and train'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "save" -d 'Write the seed, and this node\'s PyTorch, CUDA and cuDNN versions, to a file'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "check" -d 'Compare such a file with this node; a difference is an error'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "env" -d 'Print the variables that must be set before Python starts'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "run" -d 'Run an unmodified command with its Python processes seeded and deterministic'

@@ -18,7 +18,9 @@
 
 mod config;
 mod dataset;
+mod diagnose;
 mod input;
+mod node;
 mod profile;
 mod report;
 mod run;
@@ -26,6 +28,10 @@ mod run;
 pub use dataset::{
     ArchiveSummary, Array, ArraySummary, Dataset, DatasetOptions, DatasetSummary, Dimensions, LoaderOptions,
     LoaderPlan, Samples, Statistics,
+};
+pub use node::{
+    Determinism, Device, Gpu, GpuProcess, Host, ProbeBackend, ProbeOptions, ProbeSummary, ProbedDevice, Python,
+    ReproConfig, ReproOptions, ReproSummary, Size, SysinfoOptions, SystemSummary, Torch, TorchChoice,
 };
 pub use profile::{
     Consumer, DevicePeak, ExpectedRanks, GroupList, MemorySummary, OperatorLoad, OperatorMemory, PassedOver,
@@ -50,6 +56,59 @@ pub fn validate_profile(options: &ProfileOptions) -> Result<Report<ProfileSummar
 /// If an option is invalid, or the progress callback cancels the run.
 pub fn check_dataset(options: &DatasetOptions) -> Result<Report<DatasetSummary>, Error> {
     dataset::check(options, &config::levels(&options.run)?)
+}
+
+/// Lists what this node has, and checks that the pieces fit. See [`serve_as_child`].
+///
+/// # Errors
+///
+/// If an option is invalid, or no child can be started.
+pub fn sysinfo(options: &SysinfoOptions) -> Result<Report<SystemSummary>, Error> {
+    node::sysinfo::check(options, &config::levels(&options.run)?)
+}
+
+/// Allocates and computes on each device, in a child process each. See [`serve_as_child`].
+///
+/// # Errors
+///
+/// If an option is invalid, or no child can be started.
+pub fn probe_gpu(options: &ProbeOptions) -> Result<Report<ProbeSummary>, Error> {
+    node::probe::check(options, &config::levels(&options.run)?)
+}
+
+/// Lets this program be the child in which [`sysinfo`] and [`probe_gpu`] touch a driver.
+///
+/// Call it first in `main`, and if it returns a status, exit with that. In a program that has not
+/// called it, those two start the `mlvet` on `PATH`, which must be of the same version.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     mlvet::serve_as_child().unwrap_or_else(|| {
+///         let is_fit = mlvet::probe_gpu(&Default::default()).is_ok_and(|report| report.ok());
+///         u8::from(!is_fit).into()
+///     })
+/// }
+/// ```
+pub fn serve_as_child() -> Option<std::process::ExitCode> {
+    node::worker::serve()
+}
+
+/// Writes a seed and this node's versions to a repro file, unless the report has an error.
+///
+/// # Errors
+///
+/// If an option is invalid, or the file cannot be written.
+pub fn repro_save(options: &ReproOptions) -> Result<Report<ReproSummary>, Error> {
+    node::repro::save(options, &config::levels(&options.run)?)
+}
+
+/// Compares a repro file with this node, field by field.
+///
+/// # Errors
+///
+/// If an option is invalid.
+pub fn repro_check(options: &ReproOptions) -> Result<Report<ReproSummary>, Error> {
+    node::repro::check(options, &config::levels(&options.run)?)
 }
 
 /// Every rule, by id, or those whose id starts with `prefix`.

@@ -9,5 +9,5 @@ mod words;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    cli::main()
+    mlvet::serve_as_child().unwrap_or_else(cli::main)
 }

@@ -18,9 +18,10 @@ use crate::render::{self, Detail, Style, Summary};
 const BAR_DELAY: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
+enum Format {
     Human,
     Json,
+    Markdown,
 }
 
 #[derive(Debug, clap::Args)]
@@ -59,26 +60,41 @@ impl CheckFlags {
         self,
         check: impl FnOnce(RunOptions) -> Result<Report<S>, mlvet::Error>,
     ) -> anyhow::Result<ExitCode> {
-        let mut options = RunOptions::default();
-        options.jobs = self.jobs;
-        options.strict = self.strict;
-        options.levels = self.levels.0;
-        if !self.quiet && io::stderr().is_terminal() {
-            show_progress(&mut options)?;
-        }
-        let report = check(options)?;
-
+        let report = check(self.options()?)?;
         let detail = match (self.quiet, self.verbose) {
             (true, _) => Detail::Quiet,
             (_, true) => Detail::Verbose,
             _ => Detail::Normal,
         };
+        let style = Style::for_stdout(self.color, detail);
         super::print(|out| match self.format {
-            Format::Human => render::human::report(out, &report, Style::for_stdout(self.color, detail)),
+            Format::Human => render::human::report(out, &report, style),
             Format::Json => render::json::report(out, &report),
+            Format::Markdown => render::markdown::report(out, &report, style),
         })?;
-        Ok(if report.ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(status(&report))
     }
+
+    pub(super) fn options(&self) -> anyhow::Result<RunOptions> {
+        let mut options = RunOptions::default();
+        options.jobs = self.jobs;
+        options.strict = self.strict;
+        options.levels = self.levels.0.clone();
+        if !self.quiet && io::stderr().is_terminal() {
+            show_progress(&mut options)?;
+        }
+        Ok(options)
+    }
+
+    /// Prints the errors and warnings to standard error, for a command whose output is something else.
+    pub(super) fn warn<S: Summary>(&self, report: &Report<S>) {
+        // With no stderr, the status is all that can be said.
+        let _ = render::human::report(&mut io::stderr(), report, Style::for_stderr(self.color, Detail::Quiet));
+    }
+}
+
+pub(super) fn status<S>(report: &Report<S>) -> ExitCode {
+    if report.ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Parses a `NonZero` type, whose own error speaks of Rust's types.

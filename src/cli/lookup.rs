@@ -2,12 +2,17 @@
 
 use std::process::ExitCode;
 
-use clap::{ColorChoice, CommandFactory};
+use clap::{ColorChoice, CommandFactory, ValueEnum};
 use clap_complete::Shell;
 
-use super::check::Format;
 use super::{Cli, print};
 use crate::render::{self, Detail, Style};
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
 
 /// List the rules with their default levels
 #[derive(Debug, clap::Args)]

@@ -6,6 +6,10 @@ mod check_dataset;
 mod generated;
 mod levels;
 mod lookup;
+mod node;
+mod probe_gpu;
+mod repro;
+mod sysinfo;
 mod validate_profile;
 
 use std::io::{self, BufWriter, Write};
@@ -26,6 +30,8 @@ use crate::render::escape;
 Examples:
   mlvet validate-profile runs/step-100/
   mlvet check-dataset train.npz val.npz
+  mlvet sysinfo
+  mlvet probe-gpu --size 90%
   mlvet explain trace/truncated
 
 Exit status:
@@ -42,6 +48,9 @@ struct Cli {
 enum Command {
     ValidateProfile(validate_profile::Args),
     CheckDataset(check_dataset::Args),
+    Sysinfo(sysinfo::Args),
+    ProbeGpu(probe_gpu::Args),
+    Repro(repro::Args),
     Rules(lookup::Rules),
     Explain(lookup::Explain),
     Completions(lookup::Completions),
@@ -51,6 +60,9 @@ pub(crate) fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::ValidateProfile(args) => args.run(),
         Command::CheckDataset(args) => args.run(),
+        Command::Sysinfo(args) => args.run(),
+        Command::ProbeGpu(args) => args.run(),
+        Command::Repro(args) => args.run(),
         Command::Rules(args) => args.run(),
         Command::Explain(args) => args.run(),
         Command::Completions(args) => args.run(),
@@ -69,4 +81,9 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }
+}
+
+fn warn(message: &str) {
+    // With no stderr, nobody would have read it.
+    let _ = writeln!(io::stderr(), "mlvet: warning: {}", escape(message));
 }

@@ -2,11 +2,11 @@
 
 use crate::report::{Error, Levels, Rule};
 use crate::run::{RunOptions, walk};
-use crate::{dataset, profile};
+use crate::{dataset, node, profile};
 
 /// Every rule, by id.
 pub(crate) fn rules() -> Vec<&'static Rule> {
-    let mut rules = [&[walk::RULES], dataset::RULES, profile::RULES].concat().concat();
+    let mut rules = [&[walk::RULES], dataset::RULES, &node::rules(), profile::RULES].concat().concat();
     rules.sort_by_key(|rule| rule.id);
     rules
 }

@@ -87,8 +87,5 @@ fn write_plan(out: &mut dyn Write, plan: &LoaderPlan, style: Style) -> io::Resul
     ];
     lines.extend((!plan.worker_seeds.is_empty()).then(|| ("worker seeds", list(&plan.worker_seeds))));
     lines.extend(plan.assumes.clone().map(|assumes| ("the order assumes", assumes)));
-    for (label, value) in lines {
-        style.paragraph(out, (0, 21), &format!("{}{value}", style.bold(&format!("{label:21}"))))?;
-    }
-    writeln!(out)
+    style.fields(out, &lines)
 }

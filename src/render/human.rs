@@ -94,7 +94,7 @@ fn finding(out: &mut dyn Write, finding: &Finding, alike: &[&Finding], style: St
     writeln!(out)
 }
 
-fn own_place(finding: &Finding) -> String {
+pub(super) fn own_place(finding: &Finding) -> String {
     let mut text = finding.path.clone().unwrap_or_default();
     text.extend(finding.line.iter().chain(&finding.column).map(|number| format!(":{number}")));
     text.extend(finding.pointer.iter().map(|pointer| format!("  {pointer}")));
@@ -107,11 +107,11 @@ fn related_place(place: &Place) -> String {
     escape(&place.path.iter().cloned().chain(inside).collect::<Vec<_>>().join(" "))
 }
 
-fn verdict<S: Summary>(out: &mut dyn Write, report: &Report<S>, style: Style) -> io::Result<()> {
+pub(super) fn verdict<S: Summary>(out: &mut dyn Write, report: &Report<S>, style: Style) -> io::Result<()> {
     let inputs = counted(report.inputs.len() as u64, S::INPUT);
     let failed = report.inputs.iter().filter(|input| input.status == Status::Failed).count();
     let (mark, look, text) = match failed {
-        _ if report.ok() => ("✅", Look::new().green(), format!("{inputs} passed")),
+        _ if report.ok() => ("✅", Look::new().green(), report.summary.passed().unwrap_or(format!("{inputs} passed"))),
         _ if report.inputs.is_empty() => ("❌", Look::new().red(), "Nothing was checked".to_owned()),
         0 => ("❌", Look::new().red(), format!("{inputs} checked")),
         _ => ("❌", Look::new().red(), format!("{} of {inputs} failed", number(failed as u64))),

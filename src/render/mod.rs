@@ -3,9 +3,13 @@
 mod dataset;
 pub(crate) mod human;
 pub(crate) mod json;
+pub(crate) mod markdown;
+mod probe;
 mod profile;
+mod repro;
 pub(crate) mod rules;
 mod style;
+mod sysinfo;
 
 use std::io::{self, Write};
 
@@ -18,4 +22,16 @@ pub(crate) trait Summary: serde::Serialize {
 
     /// Writes it for people, between the findings and the verdict.
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()>;
+
+    /// The same for a bug tracker.
+    fn write_markdown(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
+        let mut plain = Vec::new();
+        self.write(&mut plain, style)?;
+        if plain.is_empty() { Ok(()) } else { markdown::fenced(out, &String::from_utf8_lossy(&plain)) }
+    }
+
+    /// The verdict on a run with no error, where "N inputs passed" would mislead.
+    fn passed(&self) -> Option<String> {
+        None
+    }
 }

@@ -32,12 +32,24 @@ pub(crate) struct Style {
 
 impl Style {
     pub(crate) fn for_stdout(choice: ColorChoice, detail: Detail) -> Self {
-        let is_terminal = io::stdout().is_terminal();
+        Self::new(io::stdout().is_terminal(), choice, detail)
+    }
+
+    pub(crate) fn for_stderr(choice: ColorChoice, detail: Detail) -> Self {
+        Self::new(io::stderr().is_terminal(), choice, detail)
+    }
+
+    fn new(is_terminal: bool, choice: ColorChoice, detail: Detail) -> Self {
         let declined =
             env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty()) || env::var("TERM").is_ok_and(|it| it == "dumb");
         let color = choice == ColorChoice::Always || (choice == ColorChoice::Auto && is_terminal && !declined);
         let size = terminal_size::terminal_size().filter(|_| is_terminal);
         Style { color, width: size.map(|(width, _)| usize::from(width.0).max(40)), detail }
+    }
+
+    /// With no colour and no wrapping.
+    pub(super) fn plain(self) -> Self {
+        Style { color: false, width: None, ..self }
     }
 
     pub(super) fn paint(self, text: &str, look: owo_colors::Style) -> String {
@@ -56,6 +68,17 @@ impl Style {
             Options::new(width.min(MAX_TEXT_WIDTH)).initial_indent(&first).subsequent_indent(&later).break_words(false);
         let how = how.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
         writeln!(out, "{}", textwrap::fill(text, how))
+    }
+
+    /// Writes each value beside its label, and a blank line, if there are any.
+    pub(super) fn fields(self, out: &mut dyn Write, fields: &[(&str, String)]) -> io::Result<()> {
+        let Some(longest) = fields.iter().map(|(label, _)| label.len()).max() else { return Ok(()) };
+        let width = longest.max(14) + 2;
+        for (label, value) in fields {
+            let label = self.bold(&format!("{:width$}", escape(label)));
+            self.paragraph(out, (0, width), &format!("{label}{}", escape(value)))?;
+        }
+        writeln!(out)
     }
 
     /// Whether a table of this many `rows` is cut short.

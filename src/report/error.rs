@@ -25,7 +25,7 @@ pub enum Error {
         /// What the system said.
         source: std::io::Error,
     },
-    /// A dataset that was to be opened has errors.
+    /// A dataset or a repro file that was to be opened has errors.
     #[error("{}", findings.iter().map(|finding| &finding.message[..]).collect::<Vec<_>>().join("; "))]
     #[non_exhaustive]
     Rejected {
@@ -38,6 +38,15 @@ pub enum Error {
     Input {
         /// The file.
         path: std::path::PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// A child process could not be started.
+    #[error("cannot run `{}`", program.display())]
+    #[non_exhaustive]
+    Child {
+        /// The program.
+        program: std::path::PathBuf,
         /// What the system said.
         source: std::io::Error,
     },

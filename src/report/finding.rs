@@ -106,6 +106,15 @@ impl Finding {
         Finding { path: path.or(self.path), line, column, pointer, ..self }
     }
 
+    /// For a case that is worse than its rule's usual one.
+    pub(crate) fn into_error(self) -> Self {
+        Finding { severity: Severity::Error, ..self }
+    }
+
+    pub(crate) fn into_warning(self) -> Self {
+        Finding { severity: Severity::Warning, ..self }
+    }
+
     pub(crate) fn times(self, count: u64) -> Self {
         Finding { count, ..self }
     }

@@ -35,6 +35,15 @@ pub(crate) fn map<T: Sync, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Does both at once, or in turn if no thread can be had.
+pub(crate) fn join<A: Send, B>(first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let other = thread::Builder::new().spawn_scoped(scope, &first);
+        let second = second();
+        (other.map_or_else(|_| first(), |other| other.join().unwrap_or_else(|panic| resume_unwind(panic))), second)
+    })
+}
+
 /// Whether an item is so much of the `total` that cores would idle unless it used two.
 pub(crate) fn deserves_two(weight: u64, total: u64, threads: usize) -> bool {
     threads > 1 && u128::from(weight) * threads as u128 * 2 >= u128::from(total) * 3

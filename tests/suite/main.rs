@@ -9,6 +9,8 @@ mod export;
 mod gmm;
 mod library;
 mod memory;
+#[cfg(target_os = "linux")]
+mod node;
 mod nvtx;
 mod outside;
 mod ranks;

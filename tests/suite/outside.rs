@@ -11,8 +11,8 @@ fn shared() -> PathBuf {
 }
 
 /// Runs a script of `tests/reference`, which gets the binary and the shared folder.
-fn python(script: &str) {
-    let mut command = Command::new(env::var_os("MLVET_PYTHON").unwrap_or_else(|| "python3".into()));
+fn run_script(script: &str) {
+    let mut command = Command::new(python());
     command.arg("-B").arg(format!("tests/reference/{script}")).arg(env!("CARGO_BIN_EXE_mlvet")).arg(shared());
     assert!(command.status().unwrap().success(), "{script} failed");
 }
@@ -41,17 +41,35 @@ fn real_traces_pass_strictly_with_the_counts_of_a_full_parse() {
 #[test]
 #[ignore = "needs the reference in ../shared, and Python with pandas"]
 fn nothing_that_rl_insight_rejects_passes_for_it() {
-    python("profile_differential.py");
+    run_script("profile_differential.py");
 }
 
 #[test]
 #[ignore = "needs the reference in ../shared, and Python with pandas"]
 fn exports_load_in_pandas() {
-    python("export_in_pandas.py");
+    run_script("export_in_pandas.py");
 }
 
 #[test]
 #[ignore = "needs Python with NumPy"]
 fn archives_in_every_form_agree_with_numpy() {
-    python("dataset_differential.py");
+    run_script("dataset_differential.py");
+}
+
+#[test]
+#[ignore = "needs Pythons with PyTorch, in $MLVET_TORCH_PYTHONS"]
+fn the_node_commands_agree_with_real_pytorch() {
+    for python in env::split_paths(&env::var_os("MLVET_TORCH_PYTHONS").expect("set it, as a list like PATH")) {
+        let mut command = Command::new(&python);
+        command.args(["-B", "tests/pytorch/node.py", env!("CARGO_BIN_EXE_mlvet")]).env("MLVET_SHARED", shared());
+        assert!(command.status().unwrap().success(), "it failed with {python:?}");
+    }
+}
+
+#[cfg(feature = "tch")]
+#[test]
+fn the_linked_libtorch_passes_the_probe() {
+    let verdict = Verdict::of(&run_in(".", "probe-gpu cpu --size 40MiB --format json", b""));
+    let device = &verdict.0["summary"]["devices"][0];
+    assert_eq!((device["backend"].as_str(), device["passed"].as_bool()), (Some("tch"), Some(true)));
 }

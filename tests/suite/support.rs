@@ -62,6 +62,12 @@ pub fn run_in(folder: impl AsRef<Path>, words: &str, stdin: &[u8]) -> Output {
     child.wait_with_output().unwrap()
 }
 
+/// The interpreter of `$MLVET_PYTHON`, by a path that needs no `PATH` and no wrapper.
+pub fn python() -> PathBuf {
+    let mut command = Command::new(std::env::var_os("MLVET_PYTHON").unwrap_or_else(|| "python3".into()));
+    stdout(&command.args(["-c", "import sys; print(sys.executable)"]).output().unwrap()).trim().into()
+}
+
 pub fn stdout(output: &Output) -> &str {
     str::from_utf8(&output.stdout).unwrap()
 }
@@ -72,12 +78,19 @@ pub struct Verdict(pub Value);
 impl Verdict {
     /// Also holds the run to the report's contract.
     pub fn of(output: &Output) -> Self {
+        let verdict = Self::of_node(output);
+        assert!(verdict.findings().iter().all(|finding| finding["path"].is_string()));
+        verdict
+    }
+
+    /// The same, where a finding need not have a place.
+    pub fn of_node(output: &Output) -> Self {
         assert_eq!(String::from_utf8_lossy(&output.stderr), "");
         let verdict = Verdict(serde_json::from_slice(&output.stdout).unwrap());
         let errors = verdict.findings().iter().filter(|finding| finding["severity"] == "error").count();
         assert_eq!(verdict.0["counts"]["error"], errors);
         assert_eq!((verdict.ok(), output.status.code()), (errors == 0, Some(i32::from(errors > 0))));
-        assert!(verdict.findings().iter().all(|finding| finding["fix"].is_string() && finding["path"].is_string()));
+        assert!(verdict.findings().iter().all(|finding| finding["fix"].is_string()));
         verdict
     }
 

@@ -1,0 +1,85 @@
+//! One accelerator, of any maker.
+
+use serde::{Deserialize, Serialize};
+
+/// A GPU or NPU. A field that the device does not support is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Gpu {
+    /// `nvidia`, `amd` or `ascend`.
+    pub vendor: String,
+    /// Its number in its maker's tools, such as `nvidia-smi`.
+    pub index: u32,
+    /// The N of `cuda:N`, if it is NVIDIA's and CUDA can use it.
+    pub cuda_index: Option<u32>,
+    /// The model.
+    pub name: Option<String>,
+    /// Its UUID.
+    pub uuid: Option<String>,
+    /// Its PCI address.
+    pub bus: Option<String>,
+    /// The compute capability, such as `9.0`, or AMD's `gfx942`.
+    pub compute_capability: Option<String>,
+    /// All of its memory.
+    pub memory_bytes: Option<u64>,
+    /// The memory in use.
+    pub used_bytes: Option<u64>,
+    /// The memory that a job can have.
+    pub free_bytes: Option<u64>,
+    /// The processes that compute on it.
+    pub processes: Vec<GpuProcess>,
+    /// The names of its MIG instances, if MIG is on.
+    pub mig: Option<Vec<String>>,
+    /// In degrees Celsius.
+    pub temperature: Option<u32>,
+    /// What holds its clocks down, apart from idleness and the user's settings.
+    pub throttling: Option<Vec<String>>,
+    /// The uncorrected ECC errors since the driver was loaded.
+    pub uncorrected_ecc_errors: Option<u64>,
+    /// Whether bad memory waits for a reset to be remapped or retired.
+    pub remap_pending: Option<bool>,
+    /// Whether remapping bad memory has ever failed.
+    pub remap_failed: Option<bool>,
+    /// The PCIe generation now and at most. An idle GPU lowers it.
+    pub pcie_generation: Option<(u32, u32)>,
+    /// The PCIe lanes now and at most.
+    pub pcie_width: Option<(u32, u32)>,
+    /// The NVLinks that are up, and all of them.
+    pub nvlinks: Option<(u32, u32)>,
+    /// What its driver says is wrong with it.
+    pub fault: Option<String>,
+}
+
+/// A process that holds memory on a [`Gpu`].
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct GpuProcess {
+    /// Its id as the driver gives it, which in a container may be the host's.
+    pub pid: u32,
+    /// The program, without its arguments.
+    pub name: Option<String>,
+    /// The user who runs it.
+    pub user: Option<String>,
+    /// The memory that it holds.
+    pub used_bytes: Option<u64>,
+}
+
+impl Gpu {
+    pub(super) const NVIDIA: &str = "nvidia";
+    pub(super) const AMD: &str = "amd";
+    pub(super) const ASCEND: &str = "ascend";
+
+    pub(super) fn new(vendor: &str, index: u32) -> Self {
+        Gpu { vendor: vendor.to_owned(), index, ..Gpu::default() }
+    }
+
+    pub(super) fn with_memory(self, total: Option<u64>, used: Option<u64>) -> Self {
+        let free_bytes = total.zip(used).map(|(total, used)| total.saturating_sub(used));
+        Gpu { memory_bytes: total, used_bytes: used, free_bytes, ..self }
+    }
+
+    /// `GPU 3`, for a message.
+    pub(super) fn label(&self) -> String {
+        format!("{} {}", if self.vendor == Self::ASCEND { "NPU" } else { "GPU" }, self.index)
+    }
+}

@@ -1,0 +1,66 @@
+//! The back end of the `tch` feature, which uses the libtorch that the binary was linked with.
+
+use tch::{Kind, TchError, Tensor};
+
+use super::Device;
+use super::exercise::{Backend, SIDE};
+
+pub(super) struct Linked;
+
+impl Linked {
+    /// The linker drops `libtorch_cuda`, because no symbol of it is used. It lies beside the others.
+    #[allow(unsafe_code)]
+    pub(super) fn load(wants_gpu: bool) -> Result<Self, String> {
+        if wants_gpu {
+            // SAFETY: it is part of the libtorch that this process is linked with.
+            let library = unsafe { libloading::Library::new("libtorch_cuda.so") };
+            std::mem::forget(library.map_err(|error| error.to_string())?);
+        }
+        Ok(Linked)
+    }
+}
+
+fn attempt<T>(work: impl FnOnce() -> Result<T, TchError>) -> Result<T, String> {
+    work().map_err(|error| if let TchError::Torch(message) = error { message } else { error.to_string() })
+}
+
+impl Backend for Linked {
+    type Buffer = Tensor;
+
+    fn allocate(&self, device: Device, elements: usize) -> Result<Tensor, String> {
+        let device = match device {
+            Device::Cuda(index) => tch::Device::Cuda(index as usize),
+            Device::Cpu => tch::Device::Cpu,
+        };
+        attempt(|| Tensor::f_empty([elements as i64], (Kind::Float, device)))
+    }
+
+    fn write(&self, buffer: &mut Tensor, offset: usize, values: &[u32]) -> Result<(), String> {
+        attempt(|| {
+            let host = Tensor::f_from_slice::<f32>(bytemuck::cast_slice(values))?;
+            buffer.f_narrow(0, offset as i64, values.len() as i64)?.f_copy_(&host)
+        })
+    }
+
+    fn read(&self, buffer: &Tensor, offset: usize, values: &mut [u32]) -> Result<(), String> {
+        let length = values.len();
+        attempt(|| {
+            buffer
+                .f_narrow(0, offset as i64, length as i64)?
+                .f_copy_data::<f32>(bytemuck::cast_slice_mut(values), length)
+        })
+    }
+
+    fn copy(&self, to: &mut Tensor, from: &Tensor, _: usize) -> Result<(), String> {
+        attempt(|| to.f_copy_(from))
+    }
+
+    fn multiply(&self, out: &mut Tensor, left: &Tensor, right: &Tensor) -> Result<(), String> {
+        let square = |buffer: &Tensor| buffer.f_view([SIDE as i64; 2]);
+        attempt(|| square(left)?.f_mm_out(&square(out)?, &square(right)?).map(drop))
+    }
+
+    fn free(&self, _: Tensor) -> Result<(), String> {
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+"""Seeds a Python process for `mlvet repro run`, which puts this file's folder on PYTHONPATH.
+
+Each library is seeded as the program imports it, so nothing is loaded that the program would not
+load. It runs on Python 3.6 and later.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from importlib.machinery import ModuleSpec
+    from typing import Any
+
+SEED = int(os.environ.get("MLVET_REPRO_SEED", "0"))
+WARN_ONLY = os.environ.get("MLVET_REPRO_WARN_ONLY") == "1"
+WORKER_SEEDS = os.environ.get("MLVET_REPRO_WORKER_SEEDS") == "1"
+
+
+def seed_random(random: "Any") -> None:
+    random.seed(SEED)
+    if not hasattr(os, "register_at_fork"):
+        return
+    # Python seeds a forked child from the system. Each gets a seed of its own instead, by birth order.
+    lineage = [SEED, 0]
+
+    def count() -> None:
+        lineage[-1] += 1
+
+    def reseed() -> None:
+        random.seed(repr(lineage))
+        lineage.append(0)
+
+    os.register_at_fork(before=count, after_in_child=reseed)
+
+
+def seed_numpy(numpy_random: "Any") -> None:
+    numpy_random.seed(SEED)
+
+
+def seed_torch(torch: "Any") -> None:
+    # This seeds every GPU too, once CUDA starts.
+    torch.manual_seed(SEED)
+    torch.backends.cudnn.deterministic = True
+    torch.backends.cudnn.benchmark = False
+    # torch.use_deterministic_algorithms would import the compiler; configure_inductor does that half.
+    try:
+        torch._C._set_deterministic_algorithms(True, warn_only=WARN_ONLY)
+    except (AttributeError, TypeError) as error:
+        print(f"mlvet: deterministic algorithms stay off in this PyTorch: {error}", file=sys.stderr)
+
+
+def configure_inductor(config: "Any") -> None:
+    if hasattr(config, "deterministic"):
+        config.deterministic = True
+
+
+def seed_workers(worker: "Any") -> None:
+    loop = worker._worker_loop
+    position = loop.__code__.co_varnames.index("init_fn")
+
+    def _worker_loop(*arguments: "Any") -> None:
+        own = arguments[position]
+
+        def seed_then_own(worker_id: int) -> None:
+            for name in ("random", "numpy.random"):
+                if name in sys.modules:
+                    sys.modules[name].seed((SEED + worker_id) % 2**32)
+            if own is not None:
+                own(worker_id)
+
+        loop(*arguments[:position], seed_then_own, *arguments[position + 1 :])
+
+    # A spawned worker finds its function by these names.
+    _worker_loop.__module__, _worker_loop.__qualname__ = loop.__module__, loop.__qualname__
+    worker._worker_loop = _worker_loop
+
+
+class Loader:
+    """Stands in for a module's loader until it has run, and then calls a hook."""
+
+    def __init__(self, loader: "Any", hook: "Callable[[Any], None]") -> None:
+        self.loader, self.hook = loader, hook
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self.loader, name)
+
+    def exec_module(self, module: "Any") -> None:
+        module.__loader__ = module.__spec__.loader = self.loader
+        self.loader.exec_module(module)
+        self.hook(sys.modules.get(module.__name__, module))
+
+
+class Finder:
+    def __init__(self, hooks: "dict[str, Callable[[Any], None]]") -> None:
+        self.hooks = hooks
+        self.searching: set[str] = set()
+
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
+        # Another tool's finder may ask all finders in turn, as this one does.
+        if name not in self.hooks or name in self.searching:
+            return None
+        self.searching.add(name)
+        try:
+            finders = (finder for finder in list(sys.meta_path) if hasattr(finder, "find_spec"))
+            spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        finally:
+            self.searching.discard(name)
+        if spec is not None and hasattr(spec.loader, "exec_module"):
+            spec.loader = Loader(spec.loader, self.hooks[name])
+        found: ModuleSpec | None = spec
+        return found
+
+
+def install() -> None:
+    hooks: dict[str, Callable[[Any], None]] = {
+        "random": seed_random,
+        "numpy.random": seed_numpy,
+        "torch": seed_torch,
+        "torch._inductor.config": configure_inductor,
+    }
+    if WORKER_SEEDS:
+        hooks["torch.utils.data._utils.worker"] = seed_workers
+    # A `.pth` file may have imported some already.
+    for name in [name for name in hooks if name in sys.modules]:
+        hooks.pop(name)(sys.modules[name])
+    sys.meta_path.insert(0, Finder(hooks))
+
+
+def run_the_one_we_hide() -> None:
+    folder = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != folder]
+    ours = sys.modules.pop(__name__)
+    try:
+        __import__(__name__)
+    except ImportError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        sys.modules.setdefault(__name__, ours)
+
+
+if "MLVET_REPRO_SEED" in os.environ:
+    install()
+run_the_one_we_hide()

@@ -1,0 +1,193 @@
+/* Stands in for libnvidia-ml.so.1 and libcuda.so.1, with the return codes of nvml.h and cuda.h.
+ *
+ * GPUS is the number of GPUs. Any other variable named after a function makes it misbehave: its
+ * value is a return code, `hang`, `abort` or `flip`, and `@N` after that limits it to GPU N.
+ * Variables in capitals give a value to report, in the same form. */
+
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MEMORY (64ull << 20)
+#define ANY -1
+
+static const char *setting(const char *name, int gpu) {
+    const char *text = getenv(name), *only = text ? strchr(text, '@') : NULL;
+    return only && atoi(only + 1) != gpu ? NULL : text;
+}
+
+static int value(const char *name, int gpu, int otherwise) {
+    const char *text = setting(name, gpu);
+    return text ? atoi(text) : otherwise;
+}
+
+static int is(const char *name, int gpu, const char *word) {
+    const char *text = setting(name, gpu);
+    return text && strncmp(text, word, strlen(word)) == 0;
+}
+
+static int misbehave(const char *name, int gpu) {
+    while (is(name, gpu, "hang")) pause();
+    if (is(name, gpu, "abort")) {
+        fputs("terminate called: uncorrectable ECC error encountered\n", stderr);
+        abort();
+    }
+    return value(name, gpu, 0);
+}
+
+#define ENTER(gpu) do { int code = misbehave(__func__, gpu); if (code) return code; } while (0)
+
+/* NVML. A handle is the GPU's index plus one. */
+
+#define GPU ((int)device - 1)
+#define NUMBER(function, expression) \
+    int function(intptr_t device, unsigned *out) { ENTER(GPU); *out = expression; return 0; }
+
+int nvmlInit_v2(void) { ENTER(ANY); return 0; }
+int nvmlShutdown(void) { return 0; }
+int nvmlSystemGetDriverVersion(char *out, unsigned length) { snprintf(out, length, "550.54.15"); return 0; }
+int nvmlSystemGetCudaDriverVersion_v2(int *out) { *out = 12040; return 0; }
+int nvmlSystemGetCudaDriverVersion(int *out) { *out = 12040; return 0; }
+int nvmlDeviceGetCount_v2(unsigned *out) { *out = value("GPUS", ANY, 2); return 0; }
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, intptr_t *out) { ENTER(index); *out = index + 1; return 0; }
+int nvmlDeviceGetName(intptr_t device, char *out, unsigned length) { ENTER(GPU); snprintf(out, length, "Stand-in"); return 0; }
+int nvmlDeviceGetUUID(intptr_t device, char *out, unsigned length) { snprintf(out, length, "GPU-%d", GPU); return 0; }
+NUMBER(nvmlDeviceGetCurrPcieLinkGeneration, 1)
+NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, 5)
+NUMBER(nvmlDeviceGetCurrPcieLinkWidth, value("LANES", GPU, 16))
+NUMBER(nvmlDeviceGetMaxPcieLinkWidth, 16)
+NUMBER(nvmlDeviceGetRetiredPagesPendingStatus, value("PAGES_PENDING", GPU, 0))
+NUMBER(nvmlDeviceGetMaxMigDeviceCount, 7)
+
+int nvmlDeviceGetTemperature(intptr_t device, int sensor, unsigned *out) { ENTER(GPU); *out = 41; return 0; }
+int nvmlDeviceGetCurrentClocksThrottleReasons(intptr_t device, uint64_t *out) { *out = value("THROTTLE", GPU, 1); return 0; }
+int nvmlDeviceGetTotalEccErrors(intptr_t device, int kind, int since, uint64_t *out) { ENTER(GPU); *out = value("ECC", GPU, 0); return 0; }
+int nvmlDeviceGetMigMode(intptr_t device, unsigned *now, unsigned *next) { *now = *next = value("MIG", GPU, -1) >= 0; return 0; }
+
+int nvmlDeviceGetMigDeviceHandleByIndex(intptr_t device, unsigned index, intptr_t *out) {
+    *out = device;
+    return (int)index < value("MIG", GPU, 0) ? 0 : 6;
+}
+
+int nvmlDeviceGetCudaComputeCapability(intptr_t device, int *major, int *minor) {
+    *major = value("SM", GPU, 90) / 10, *minor = value("SM", GPU, 90) % 10;
+    return 0;
+}
+
+int nvmlDeviceGetMemoryInfo_v2(intptr_t device, struct { unsigned version; uint64_t total, reserved, free, used; } *out) {
+    ENTER(GPU);
+    out->total = MEMORY, out->used = (uint64_t)value("USED_MIB", GPU, 0) << 20, out->free = MEMORY - out->used;
+    return 0;
+}
+
+int nvmlDeviceGetPciInfo_v3(intptr_t device, struct { char old[16]; unsigned domain, bus, device; } *out) {
+    out->domain = 0, out->bus = 0x1a + GPU, out->device = 0;
+    return 0;
+}
+
+int nvmlDeviceGetRemappedRows(intptr_t device, unsigned *corrected, unsigned *uncorrected, unsigned *pending, unsigned *failed) {
+    ENTER(GPU);
+    *corrected = 0, *uncorrected = value("ECC", GPU, 0), *pending = value("PENDING", GPU, 0), *failed = value("FAILED", GPU, 0);
+    return 0;
+}
+
+int nvmlDeviceGetNvLinkState(intptr_t device, unsigned link, unsigned *out) {
+    ENTER(GPU);
+    *out = (int)link < value("LINKS", GPU, 18);
+    return link < 18 ? 0 : 2;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(intptr_t device, unsigned *count, struct { unsigned pid; uint64_t used; } *out) {
+    unsigned room = *count;
+    /* The process that is reported is this one, and one that computes has CUDA loaded. */
+    dlopen("libcuda.so.1", RTLD_LAZY);
+    *count = value("USED_MIB", GPU, 0) > 0;
+    if (*count > room) return 7;
+    if (*count) out->pid = getpid(), out->used = (uint64_t)value("USED_MIB", GPU, 0) << 20;
+    return 0;
+}
+
+/* CUDA. Device memory is host memory, and a context is the GPU's index plus one. */
+
+static int visible[64], count, current;
+
+int cuGetErrorString(int code, const char **out) {
+    switch (code) {
+    case 2: *out = "out of memory"; return 0;
+    case 100: *out = "no CUDA-capable device is detected"; return 0;
+    case 101: *out = "invalid device ordinal"; return 0;
+    case 214: *out = "uncorrectable ECC error encountered"; return 0;
+    case 802: *out = "system not yet initialized"; return 0;
+    case 803: *out = "system has unsupported display driver / cuda driver combination"; return 0;
+    case 999: *out = "unknown error"; return 0;
+    default: *out = NULL; return 1;
+    }
+}
+
+int cuInit(unsigned flags) {
+    ENTER(ANY);
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    int all = value("GPUS", ANY, 2);
+    for (count = 0; !list && count < all; count++) visible[count] = count;
+    for (char *end; list; list = *end == ',' ? end + 1 : NULL) {
+        long gpu = strtol(list, &end, 10);
+        if (end == list || gpu < 0 || gpu >= all) break;
+        for (int before = 0; before < count; before++) if (visible[before] == gpu) return 101;
+        visible[count++] = gpu;
+    }
+    return count ? 0 : 100;
+}
+
+int cuDriverGetVersion(int *out) { *out = value("CUDA", ANY, 12040); return 0; }
+int cuDeviceGetCount(int *out) { *out = count; return 0; }
+int cuDeviceGet(int *out, int index) { return index < count ? (*out = visible[index], 0) : 101; }
+int cuDeviceGetName(char *out, int length, int gpu) { snprintf(out, length, "Stand-in"); return 0; }
+int cuDeviceTotalMem_v2(size_t *out, int gpu) { *out = MEMORY; return 0; }
+int cuDevicePrimaryCtxRetain(intptr_t *out, int gpu) { ENTER(gpu); *out = gpu + 1; return 0; }
+int cuCtxSetCurrent(intptr_t context) { current = context - 1; return 0; }
+int cuCtxSynchronize(void) { ENTER(current); return 0; }
+int cuDeviceCanAccessPeer(int *out, int gpu, int peer) { *out = 1; return 0; }
+int cuCtxEnablePeerAccess(intptr_t peer, unsigned flags) { return 0; }
+int cuModuleLoadData(void **out, const char *code) { *out = (void *)code; return 0; }
+int cuModuleGetFunction(void **out, const char *code, const char *name) { return (*out = strstr(code, name)) ? 0 : 500; }
+int cuMemFree_v2(void *address) { ENTER(current); free(address); return 0; }
+int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) { ENTER(current); memcpy(to, from, bytes); return 0; }
+
+int cuDeviceGetAttribute(int *out, int which, int gpu) {
+    *out = which == 33 ? 0x1a + gpu : which == 75 ? value("SM", gpu, 90) / 10 : which == 76 ? value("SM", gpu, 90) % 10 : 0;
+    return 0;
+}
+
+int cuMemAlloc_v2(void **out, size_t bytes) {
+    ENTER(current);
+    return bytes <= MEMORY - ((size_t)value("USED_MIB", current, 0) << 20) && (*out = malloc(bytes)) ? 0 : 2;
+}
+
+int cuMemcpyDtoH_v2(char *to, const void *from, size_t bytes) {
+    ENTER(current);
+    memcpy(to, from, bytes);
+    /* Only in a last, short piece, so that a test shows that all of the memory is read. */
+    if (bytes < 16 << 20) to[bytes - 4] ^= is(__func__, current, "flip");
+    return 0;
+}
+
+int cuMemcpyPeer(char *to, intptr_t target, const void *from, intptr_t source, size_t bytes) {
+    ENTER(target - 1);
+    memcpy(to, from, bytes);
+    to[8] ^= is(__func__, target - 1, "flip");
+    return 0;
+}
+
+int cuLaunchKernel(void *kernel, unsigned rows, unsigned y, unsigned z, unsigned side, unsigned ty, unsigned tz,
+                   unsigned shared, void *stream, float ***arguments, void *extra) {
+    ENTER(current);
+    float *out = *arguments[0], *left = *arguments[1], *right = *arguments[2];
+    for (unsigned at = 0; at < rows * side; at++) {
+        out[at] = at == 130 && is(__func__, current, "flip");
+        for (unsigned term = 0; term < side; term++) out[at] += left[at / side * side + term] * right[term * side + at % side];
+    }
+    return 0;
+}
