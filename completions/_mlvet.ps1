@@ -30,6 +30,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('sysinfo', 'sysinfo', [CompletionResultType]::ParameterValue, 'Show what this node has, and check that the pieces fit')
             [CompletionResult]::new('probe-gpu', 'probe-gpu', [CompletionResultType]::ParameterValue, 'Allocate and compute on each GPU through libtorch')
             [CompletionResult]::new('repro', 'repro', [CompletionResultType]::ParameterValue, 'Record, compare and apply the settings that make a run repeat')
+            [CompletionResult]::new('diagnose', 'diagnose', [CompletionResultType]::ParameterValue, 'Find why a job died, and the fix, in its logs')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print the completion script for a shell')
@@ -43,8 +44,8 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--group-list', '--group-list', [CompletionResultType]::ParameterName, 'Read GMM dumps in this form [default: inferred for each operator]')
             [CompletionResult]::new('--require-columns', '--require-columns', [CompletionResultType]::ParameterName, 'Fail if a parsed table lacks any of these further columns')
             [CompletionResult]::new('--export', '--export', [CompletionResultType]::ParameterName, 'If no error is found, write the inputs'' table to this .csv, .json or .jsonl file')
-            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
-            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
             [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
             [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
@@ -60,8 +61,8 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             break
         }
         'mlvet;check-dataset' {
-            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
-            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
             [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
             [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
@@ -97,8 +98,8 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'Give a driver or Python this long to answer [default: 60]')
             [CompletionResult]::new('--require-gpus', '--require-gpus', [CompletionResultType]::ParameterName, 'Fail unless N GPUs or NPUs are usable')
             [CompletionResult]::new('--min-free-memory', '--min-free-memory', [CompletionResultType]::ParameterName, 'Fail unless each usable one has this much free, such as 70GiB or 90%')
-            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
-            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
             [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
             [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
@@ -121,8 +122,8 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--python', '--python', [CompletionResultType]::ParameterName, 'Use the PyTorch of this Python or environment [default: the active venv or conda environment, then PATH, then LIBTORCH]')
             [CompletionResult]::new('--libtorch', '--libtorch', [CompletionResultType]::ParameterName, 'Use this libtorch folder instead')
             [CompletionResult]::new('--backend', '--backend', [CompletionResultType]::ParameterName, 'Use this back end only [default: the first of them that loads]')
-            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
-            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
             [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
             [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
@@ -154,8 +155,8 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--seed', '--seed', [CompletionResultType]::ParameterName, 'The seed to record')
             [CompletionResult]::new('--python', '--python', [CompletionResultType]::ParameterName, 'Ask this Python or environment [default: the active venv or conda environment, then PATH]')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'Give it this long to import PyTorch [default: 120]')
-            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
-            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
             [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
             [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
@@ -173,8 +174,8 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
         'mlvet;repro;check' {
             [CompletionResult]::new('--python', '--python', [CompletionResultType]::ParameterName, 'Ask this Python or environment [default: the active venv or conda environment, then PATH]')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'Give it this long to import PyTorch [default: 120]')
-            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
-            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Use N threads [default: one for each core]')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
             [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
             [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
@@ -230,6 +231,27 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
         'mlvet;repro;help;help' {
             break
         }
+        'mlvet;diagnose' {
+            [CompletionResult]::new('--message', '--message', [CompletionResultType]::ParameterName, 'Classify this one error instead')
+            [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'Where the error comes from [default: inferred]')
+            [CompletionResult]::new('--catalog', '--catalog', [CompletionResultType]::ParameterName, 'Know the failures in this TOML file too; may be repeated')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
+            [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
+            [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The form of the report')
+            [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour')
+            [CompletionResult]::new('--tee', '--tee', [CompletionResultType]::ParameterName, 'Pass standard input on as it comes: to standard output, or to standard error if the report is not for people')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Make errors of all warnings')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
         'mlvet;rules' {
             [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The form of the list')
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
@@ -252,6 +274,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('sysinfo', 'sysinfo', [CompletionResultType]::ParameterValue, 'Show what this node has, and check that the pieces fit')
             [CompletionResult]::new('probe-gpu', 'probe-gpu', [CompletionResultType]::ParameterValue, 'Allocate and compute on each GPU through libtorch')
             [CompletionResult]::new('repro', 'repro', [CompletionResultType]::ParameterValue, 'Record, compare and apply the settings that make a run repeat')
+            [CompletionResult]::new('diagnose', 'diagnose', [CompletionResultType]::ParameterValue, 'Find why a job died, and the fix, in its logs')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print the completion script for a shell')
@@ -287,6 +310,9 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             break
         }
         'mlvet;help;repro;run' {
+            break
+        }
+        'mlvet;help;diagnose' {
             break
         }
         'mlvet;help;rules' {

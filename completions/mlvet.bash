@@ -22,6 +22,9 @@ _mlvet() {
             mlvet,completions)
                 cmd="mlvet__subcmd__completions"
                 ;;
+            mlvet,diagnose)
+                cmd="mlvet__subcmd__diagnose"
+                ;;
             mlvet,explain)
                 cmd="mlvet__subcmd__explain"
                 ;;
@@ -48,6 +51,9 @@ _mlvet() {
                 ;;
             mlvet__subcmd__help,completions)
                 cmd="mlvet__subcmd__help__subcmd__completions"
+                ;;
+            mlvet__subcmd__help,diagnose)
+                cmd="mlvet__subcmd__help__subcmd__diagnose"
                 ;;
             mlvet__subcmd__help,explain)
                 cmd="mlvet__subcmd__help__subcmd__explain"
@@ -119,7 +125,7 @@ _mlvet() {
 
     case "${cmd}" in
         mlvet)
-            opts="-h -V --help --version validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help"
+            opts="-h -V --help --version validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -236,6 +242,60 @@ _mlvet() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        mlvet__subcmd__diagnose)
+            opts="-j -q -v -h --tee --message --context --catalog --jobs --strict --deny --warn --allow --format --color --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --message)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --context)
+                    COMPREPLY=($(compgen -W "cuda distributed model dataset evaluation" -- "${cur}"))
+                    return 0
+                    ;;
+                --catalog)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --warn)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --allow)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "human json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         mlvet__subcmd__explain)
             opts="-h --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -251,7 +311,7 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__help)
-            opts="validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help"
+            opts="validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -279,6 +339,20 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__help__subcmd__completions)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        mlvet__subcmd__help__subcmd__diagnose)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )

@@ -31,6 +31,7 @@ complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "check-dataset" -d 'Chec
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "diagnose" -d 'Find why a job died, and the fix, in its logs'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "rules" -d 'List the rules with their default levels'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "explain" -d 'Say what a rule means and why it matters'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "completions" -d 'Print the completion script for a shell'
@@ -49,7 +50,7 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l group-l
 cumulative\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l require-columns -d 'Fail if a parsed table lacks any of these further columns' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l export -d 'If no error is found, write the inputs\' table to this .csv, .json or .jsonl file' -r -F
-complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l allow -d 'Leave out a rule, given by id or prefix' -r
@@ -63,7 +64,7 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l strict 
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l allow -d 'Leave out a rule, given by id or prefix' -r
@@ -97,7 +98,7 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l libtorch -d 'Use
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l timeout -d 'Give a driver or Python this long to answer [default: 60]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l require-gpus -d 'Fail unless N GPUs or NPUs are usable' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l min-free-memory -d 'Fail unless each usable one has this much free, such as 70GiB or 90%' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l allow -d 'Leave out a rule, given by id or prefix' -r
@@ -121,7 +122,7 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l backend -d 'Us
 libtorch\t'The installed PyTorch\'s libtorch'
 python\t'The installed PyTorch, imported by its Python'
 driver\t'The CUDA driver alone; by default only with no PyTorch'"
-complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l allow -d 'Leave out a rule, given by id or prefix' -r
@@ -147,7 +148,7 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and not __fish_seen_s
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l seed -d 'The seed to record' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l python -d 'Ask this Python or environment [default: the active venv or conda environment, then PATH]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l timeout -d 'Give it this long to import PyTorch [default: 120]' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l allow -d 'Leave out a rule, given by id or prefix' -r
@@ -163,7 +164,7 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subco
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l python -d 'Ask this Python or environment [default: the active venv or conda environment, then PATH]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l timeout -d 'Give it this long to import PyTorch [default: 120]' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s j -l jobs -d 'Use N threads [default: one for each core]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l allow -d 'Leave out a rule, given by id or prefix' -r
@@ -193,20 +194,43 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subco
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "env" -d 'Print the variables that must be set before Python starts'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "run" -d 'Run an unmodified command with its Python processes seeded and deterministic'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l message -d 'Classify this one error instead' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l context -d 'Where the error comes from [default: inferred]' -r -f -a "cuda\t''
+distributed\t''
+model\t''
+dataset\t''
+evaluation\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l catalog -d 'Know the failures in this TOML file too; may be repeated' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l allow -d 'Leave out a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l format -d 'The form of the report' -r -f -a "human\t''
+json\t''
+markdown\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l tee -d 'Pass standard input on as it comes: to standard output, or to standard error if the report is not for people'
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -l format -d 'The form of the list' -r -f -a "human\t''
 json\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand explain" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "check-dataset" -d 'Check that SEEDS .npz archives will load and train'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro rules explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "check-dataset" -d 'Check that SEEDS .npz archives will load and train'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "diagnose" -d 'Find why a job died, and the fix, in its logs'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "save" -d 'Write the seed, and this node\'s PyTorch, CUDA and cuDNN versions, to a file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "check" -d 'Compare such a file with this node; a difference is an error'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "env" -d 'Print the variables that must be set before Python starts'

@@ -29,6 +29,7 @@ pub use dataset::{
     ArchiveSummary, Array, ArraySummary, Dataset, DatasetOptions, DatasetSummary, Dimensions, LoaderOptions,
     LoaderPlan, Samples, Statistics,
 };
+pub use diagnose::{Context, DiagnoseOptions, DiagnoseSummary};
 pub use node::{
     Determinism, Device, Gpu, GpuProcess, Host, ProbeBackend, ProbeOptions, ProbeSummary, ProbedDevice, Python,
     ReproConfig, ReproOptions, ReproSummary, Size, SysinfoOptions, SystemSummary, Torch, TorchChoice,
@@ -37,7 +38,7 @@ pub use profile::{
     Consumer, DevicePeak, ExpectedRanks, GroupList, MemorySummary, OperatorLoad, OperatorMemory, PassedOver,
     ProfileKind, ProfileOptions, ProfileSummary, RoleSummary, TableSummary, TraceSummary,
 };
-pub use report::{Class, Error, Finding, Input, Level, Place, Report, Rule, Severity, Status};
+pub use report::{Class, Consequence, Error, Finding, Frame, Input, Level, Place, Report, Rule, Severity, Status};
 pub use run::{Progress, RunOptions};
 
 /// Checks profiler output and the tables made from it, each file to its last byte and then across ranks.
@@ -109,6 +110,29 @@ pub fn repro_save(options: &ReproOptions) -> Result<Report<ReproSummary>, Error>
 /// If an option is invalid.
 pub fn repro_check(options: &ReproOptions) -> Result<Report<ReproSummary>, Error> {
     node::repro::check(options, &config::levels(&options.run)?)
+}
+
+/// Finds why a job failed in its logs. The first finding is the cause.
+///
+/// # Errors
+///
+/// If an option or a catalogue is invalid, or the progress callback cancels the run.
+pub fn diagnose(options: &DiagnoseOptions) -> Result<Report<DiagnoseSummary>, Error> {
+    diagnose::check(options, |own| config::levels_with(&options.run, own))
+}
+
+/// The class of an error's text, and its fix if the failure is a known one.
+///
+/// ```
+/// use mlvet::{Class, Context, classify};
+///
+/// let finding = classify("CUDA out of memory", Some(Context::Model));
+/// assert_eq!(finding.class, Class::Model);
+/// assert!(finding.fix.is_some_and(|fix| fix.contains("shard")));
+/// assert_eq!(classify("the stripes are odd", None).fix, None);
+/// ```
+pub fn classify(message: &str, context: Option<Context>) -> Finding {
+    diagnose::classify(message, context)
 }
 
 /// Every rule, by id, or those whose id starts with `prefix`.

@@ -26,7 +26,7 @@ enum Format {
 
 #[derive(Debug, clap::Args)]
 pub(super) struct CheckFlags {
-    /// Use N threads [default: one for each core]
+    /// Work on N inputs at once [default: one for each core; for probe-gpu, all]
     #[arg(short, long, value_name = "N", value_parser = positive::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
 
@@ -52,6 +52,9 @@ pub(super) struct CheckFlags {
     /// Print every finding and every table in full, and any files passed over
     #[arg(short, long, help_heading = "Output")]
     verbose: bool,
+
+    #[arg(skip)]
+    hides_progress: bool,
 }
 
 impl CheckFlags {
@@ -75,12 +78,21 @@ impl CheckFlags {
         Ok(status(&report))
     }
 
+    pub(super) fn is_for_people(&self) -> bool {
+        self.format == Format::Human
+    }
+
+    /// For a run during which something else writes to the terminal.
+    pub(super) fn hide_progress(&mut self) {
+        self.hides_progress = true;
+    }
+
     pub(super) fn options(&self) -> anyhow::Result<RunOptions> {
         let mut options = RunOptions::default();
         options.jobs = self.jobs;
         options.strict = self.strict;
         options.levels = self.levels.0.clone();
-        if !self.quiet && io::stderr().is_terminal() {
+        if !self.quiet && !self.hides_progress && io::stderr().is_terminal() {
             show_progress(&mut options)?;
         }
         Ok(options)

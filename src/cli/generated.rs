@@ -71,7 +71,12 @@ fn every_command_has_examples_that_parse() {
         let examples: Vec<_> = examples.filter_map(|line| line.find("mlvet ").map(|at| &line[at..])).collect();
         assert!(!examples.is_empty(), "`{}` has no example", command.get_name());
         for example in examples {
-            let words = example.split(' ').take_while(|word| *word != ">");
+            // Every other part is inside quotes, and so one word.
+            let split = |(at, part): (usize, &'_ str)| {
+                part.split(if at % 2 == 0 { ' ' } else { '"' }).map(str::to_owned).collect::<Vec<_>>()
+            };
+            let words = example.split('"').enumerate().flat_map(split).filter(|word| !word.is_empty());
+            let words = words.take_while(|word| word != ">");
             assert!(Cli::command().try_get_matches_from(words).is_ok(), "{example}");
         }
     }

@@ -2,6 +2,7 @@
 
 mod check;
 mod check_dataset;
+mod diagnose;
 #[cfg(test)]
 mod generated;
 mod levels;
@@ -32,6 +33,7 @@ Examples:
   mlvet check-dataset train.npz val.npz
   mlvet sysinfo
   mlvet probe-gpu --size 90%
+  mlvet diagnose slurm-1234.out
   mlvet explain trace/truncated
 
 Exit status:
@@ -51,6 +53,7 @@ enum Command {
     Sysinfo(sysinfo::Args),
     ProbeGpu(probe_gpu::Args),
     Repro(repro::Args),
+    Diagnose(diagnose::Args),
     Rules(lookup::Rules),
     Explain(lookup::Explain),
     Completions(lookup::Completions),
@@ -63,6 +66,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Sysinfo(args) => args.run(),
         Command::ProbeGpu(args) => args.run(),
         Command::Repro(args) => args.run(),
+        Command::Diagnose(args) => args.run(),
         Command::Rules(args) => args.run(),
         Command::Explain(args) => args.run(),
         Command::Completions(args) => args.run(),

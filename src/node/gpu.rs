@@ -20,7 +20,7 @@ pub struct Gpu {
     pub bus: Option<String>,
     /// The compute capability, such as `9.0`, or AMD's `gfx942`.
     pub compute_capability: Option<String>,
-    /// All of its memory.
+    /// All of its memory. With MIG on, this and the next two are of the instance with the least free.
     pub memory_bytes: Option<u64>,
     /// The memory in use.
     pub used_bytes: Option<u64>,

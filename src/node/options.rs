@@ -59,7 +59,8 @@ impl FromStr for Size {
             let unit = unit.trim().to_lowercase();
             let factor = match unit.split_at_checked(1) {
                 Some(("%", "")) => return (amount <= 100.0).then_some(Size::Percent(amount)),
-                None if unit.is_empty() => 1.0,
+                // A small number has probably lost its `%` or `GiB`, and would pass anywhere.
+                None if unit.is_empty() && amount >= 1024.0 => 1.0,
                 Some(("b", "")) => 1.0,
                 Some((prefix, "" | "i" | "ib")) => 1024f64.powi("kmgt".find(prefix)? as i32 + 1),
                 Some((prefix, "b")) => 1000f64.powi("kmgt".find(prefix)? as i32 + 1),
@@ -77,12 +78,18 @@ mod tests {
 
     #[test]
     fn sizes_parse_in_every_usual_spelling() {
-        for (text, bytes) in
-            [("4", 4), ("10GiB", 10 << 30), ("8g", 8 << 30), ("2Gi", 2 << 30), ("1.5 MB", 1_500_000), ("90%", 900)]
-        {
+        for (text, bytes) in [
+            ("4B", 4),
+            ("4096", 4096),
+            ("10GiB", 10 << 30),
+            ("8g", 8 << 30),
+            ("2Gi", 2 << 30),
+            ("1.5 MB", 1_500_000),
+            ("90%", 900),
+        ] {
             assert_eq!(text.parse::<Size>().unwrap().of(1000), bytes, "{text}");
         }
-        for text in ["", "0", "-1G", "101%", "GiB", "3 apples", "1é", "nan", "0.1", "9999999999TiB"] {
+        for text in ["", "90", "0", "-1G", "101%", "GiB", "3 apples", "1é", "nan", "0.1", "9999999999TiB"] {
             assert!(text.parse::<Size>().is_err(), "{text}");
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 const PREFIXES: &str = "ASCEND_ CUBLAS CUDA_ CUDNN_ FI_ GLOO_ GOMP_ HCCL_ HIP_ HSA_ KMP_ MKL_ NCCL_ NVIDIA_ OMP_ \
-                        OPENBLAS_ PYTORCH_ RCCL_ ROCM_ ROCR_ TORCH_ UCX_";
+                        OPENBLAS_ PYTORCH_ RCCL_ ROCM_ ROCR_ SLURM_JOB_GPUS SLURM_STEP_GPUS TORCH_ TORCHINDUCTOR_ UCX_";
 const NAMES: &str = "CONDA_PREFIX LD_LIBRARY_PATH LD_PRELOAD LIBTORCH PYTHONHASHSEED PYTHONPATH VIRTUAL_ENV";
 /// A variable with one of these in its name, or before a `=` in its value, is shown without the value.
 const SECRET: &str = "AUTH COOKIE CRED KEY PASS PRIVATE PWD SECRET SESSION SIGNATURE TOKEN";
@@ -26,7 +26,8 @@ pub(super) fn steering(all: impl Iterator<Item = (OsString, OsString)>) -> BTree
 
 fn is_secret(name: &str, value: &str) -> bool {
     let keys = value.rsplit_once('=').map_or("", |(keys, _)| keys);
-    let words = format!("{name} {keys}").to_uppercase();
+    // An InfiniBand partition key is an address.
+    let words = format!("{name} {keys}").to_uppercase().replace("IB_PKEY", "");
     let has_login = value.split_once("://").is_some_and(|(_, rest)| rest.contains(['@', '?']));
     let looks_issued = ["hf_", "nvapi-", "sk-", "ghp_", "github_pat_", "AKIA"].iter().any(|it| value.starts_with(it));
     has_login || looks_issued || SECRET.split(' ').any(|word| words.contains(word))

@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 
-use mlvet::{Finding, Place, Report, Severity, Status};
+use mlvet::{Consequence, Finding, Place, Report, Severity, Status};
 use owo_colors::Style as Look;
 
 use super::{Detail, Style, Summary, escape};
-use crate::words::{counted, number};
+use crate::words::{counted, merged, number, run_list};
 
 /// A problem in more files than this is shown once, with this many further places.
 const FOLD_ABOVE: usize = 3;
@@ -69,6 +69,7 @@ fn finding(out: &mut dyn Write, finding: &Finding, alike: &[&Finding], style: St
     if finding.path.is_some() {
         writeln!(out, "   {arrow} {}", own_place(finding))?;
     }
+    origin(finding).iter().try_for_each(|line| style.paragraph(out, (7, 7), &escape(line)))?;
     let further: Vec<_> = finding.related.iter().map(related_place).collect();
     match (finding.count, further.join(", ")) {
         (1, list) if list.is_empty() => {}
@@ -85,13 +86,53 @@ fn finding(out: &mut dyn Write, finding: &Finding, alike: &[&Finding], style: St
     if alike.len() > FOLD_ABOVE {
         let rest = &alike[FOLD_ABOVE..];
         let ranks: BTreeSet<_> = rest.iter().filter_map(|other| other.rank).collect();
-        let noun = if ranks.len() == rest.len() { "more rank" } else { "more file" };
+        let noun = match () {
+            _ if ranks.len() == rest.len() => "more rank",
+            _ if rest.iter().all(|other| other.path == finding.path) || finding.rule.starts_with("probe/") => {
+                "more place"
+            }
+            _ => "more file",
+        };
         writeln!(out, "       and {} (--verbose lists them)", counted(rest.len() as u64, noun))?;
+    }
+    if !finding.consequences.is_empty() {
+        writeln!(out, "   {}", style.bold("Consequences:"))?;
+    }
+    for each in &finding.consequences {
+        style.paragraph(out, (5, 7), &format!("- {}", escape(&consequence(each))))?;
     }
     if let Some(fix) = &finding.fix {
         style.paragraph(out, (3, 3), &format!("{} {}", style.bold("Suggested fix:"), escape(fix)))?;
     }
     writeln!(out)
+}
+
+fn ranks(ranks: &[u64]) -> String {
+    let list = run_list(&merged(ranks.iter().map(|&rank| (rank, rank)).collect()));
+    format!("rank{} {list}", if ranks.len() == 1 { "" } else { "s" })
+}
+
+/// Which process of a job an error in a log comes from, and which line of its code.
+pub(super) fn origin(finding: &Finding) -> Option<String> {
+    let all = if finding.ranks.is_empty() { finding.rank.as_slice() } else { &finding.ranks };
+    let parts = [
+        (!all.is_empty()).then(|| ranks(all)),
+        finding.host.as_ref().filter(|_| all.len() < 2).map(|host| format!("host {host}")),
+        finding.attempt.map(|attempt| format!("attempt {attempt}")),
+        finding.frame.as_ref().map(|it| format!("at {}:{} in {}", it.path, it.line, it.function)),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    // A trace's rank is in its file's name.
+    (finding.rule.starts_with("diagnose/") && !parts.is_empty()).then(|| parts.join(", "))
+}
+
+pub(super) fn consequence(each: &Consequence) -> String {
+    let who = match &each.ranks[..] {
+        [] if each.count > 1 => format!("{} times, ", number(each.count)),
+        [] => String::new(),
+        all => format!("{}, ", ranks(all)),
+    };
+    format!("{} ({who}{}:{})", each.message, each.path, each.line)
 }
 
 pub(super) fn own_place(finding: &Finding) -> String {
@@ -111,11 +152,12 @@ pub(super) fn verdict<S: Summary>(out: &mut dyn Write, report: &Report<S>, style
     let inputs = counted(report.inputs.len() as u64, S::INPUT);
     let failed = report.inputs.iter().filter(|input| input.status == Status::Failed).count();
     let (mark, look, text) = match failed {
-        _ if report.ok() => ("✅", Look::new().green(), report.summary.passed().unwrap_or(format!("{inputs} passed"))),
+        _ if report.ok() => ("✅", Look::new().green(), format!("{inputs} passed")),
         _ if report.inputs.is_empty() => ("❌", Look::new().red(), "Nothing was checked".to_owned()),
         0 => ("❌", Look::new().red(), format!("{inputs} checked")),
         _ => ("❌", Look::new().red(), format!("{} of {inputs} failed", number(failed as u64))),
     };
+    let text = report.summary.verdict(report.ok()).unwrap_or(text);
     let counts = [Severity::Error, Severity::Warning, Severity::Note].map(|it| (report.count(it) as u64, it));
     let counts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, it)| counted(*count, &it.to_string())).collect();

@@ -11,6 +11,10 @@ pub(crate) fn report<S: Summary>(out: &mut dyn Write, report: &Report<S>, style:
     for finding in &report.findings {
         writeln!(out, "- **{}** `{}`: {}", finding.severity, finding.rule, text(&finding.message))?;
         finding.path.iter().try_for_each(|_| writeln!(out, "  - At: {}", text(&human::own_place(finding))))?;
+        human::origin(finding).iter().try_for_each(|origin| writeln!(out, "  - From: {}", text(origin)))?;
+        for each in &finding.consequences {
+            writeln!(out, "  - Consequence: {}", text(&human::consequence(each)))?;
+        }
         finding.fix.iter().try_for_each(|fix| writeln!(out, "  - Suggested fix: {}", text(fix)))?;
     }
     if !report.findings.is_empty() {

@@ -1,6 +1,7 @@
 //! Reports as text. Each format is a file; each command's summary says how it is shown.
 
 mod dataset;
+mod diagnose;
 pub(crate) mod human;
 pub(crate) mod json;
 pub(crate) mod markdown;
@@ -30,8 +31,8 @@ pub(crate) trait Summary: serde::Serialize {
         if plain.is_empty() { Ok(()) } else { markdown::fenced(out, &String::from_utf8_lossy(&plain)) }
     }
 
-    /// The verdict on a run with no error, where "N inputs passed" would mislead.
-    fn passed(&self) -> Option<String> {
+    /// The verdict where one that counts the inputs that passed would mislead.
+    fn verdict(&self, _is_ok: bool) -> Option<String> {
         None
     }
 }

@@ -28,7 +28,7 @@ impl Summary for ProbeSummary {
         style.section(out, header, header.len(), self.devices.iter().map(row).collect())
     }
 
-    fn passed(&self) -> Option<String> {
+    fn verdict(&self, _: bool) -> Option<String> {
         let has_fallen_back = !self.devices.iter().any(|device| device.passed);
         self.chosen.filter(|_| has_fallen_back).map(|device| format!("Falling back to {device}"))
     }

@@ -16,6 +16,10 @@ impl Summary for ReproSummary {
         let rows = fields(file).into_iter().zip(fields(node)).map(row).collect();
         style.section(out, &["field", "file", "this node"][..columns], columns, rows)
     }
+
+    fn verdict(&self, _: bool) -> Option<String> {
+        self.saved.then(|| "Saved".to_owned())
+    }
 }
 
 fn fields(config: &ReproConfig) -> [(&'static str, String); 6] {

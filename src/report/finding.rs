@@ -41,9 +41,54 @@ pub struct Finding {
     /// The rank that wrote the input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rank: Option<u64>,
+    /// All ranks that have it, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ranks: Vec<u64>,
+    /// The node of that rank.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    /// Which of torchrun's attempts it belongs to, from 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<u32>,
+    /// The innermost frame of a traceback that is the user's own code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame: Option<Box<Frame>>,
     /// A few further places.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub related: Vec<Place>,
+    /// The errors that followed from this one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub consequences: Vec<Consequence>,
+}
+
+/// A frame of a Python traceback.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The source file, as the job knew it.
+    pub path: String,
+    /// The line in it, from 1.
+    pub line: u64,
+    /// The function.
+    pub function: String,
+}
+
+/// An error that followed from a [`Finding`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Consequence {
+    /// The id of its [`Rule`].
+    pub rule: &'static str,
+    /// What happened.
+    pub message: String,
+    /// How often.
+    pub count: u64,
+    /// The ranks that have it, where they are known.
+    pub ranks: Vec<u64>,
+    /// The log of the first.
+    pub path: String,
+    /// Its line, from 1.
+    pub line: u64,
 }
 
 /// A further place of a [`Finding`], whose fields of the same names are described there.
@@ -67,6 +112,10 @@ pub struct Place {
 impl Place {
     pub(crate) fn file(path: impl AsRef<Path>) -> Self {
         Place { path: Some(path.as_ref().display().to_string()), ..Place::default() }
+    }
+
+    pub(crate) fn line(line: u64) -> Self {
+        Place { line: Some(line), ..Place::default() }
     }
 
     pub(crate) fn pointer(mut self, pointer: impl Into<String>) -> Self {
@@ -93,7 +142,12 @@ impl Finding {
             pointer: None,
             offset: None,
             rank: None,
+            ranks: Vec::new(),
+            host: None,
+            attempt: None,
+            frame: None,
             related: Vec::new(),
+            consequences: Vec::new(),
         }
     }
 

@@ -17,7 +17,7 @@ use std::path::Path;
 use serde::Serialize;
 
 pub use error::Error;
-pub use finding::{Finding, Place};
+pub use finding::{Consequence, Finding, Frame, Place};
 pub use levels::Level;
 pub(crate) use levels::Levels;
 pub(crate) use rule::rules;
@@ -31,7 +31,8 @@ pub(crate) use vote::most_frequent;
 pub struct Report<S> {
     /// The command that made the report, such as `validate-profile`.
     pub command: &'static str,
-    /// Errors first, then warnings, then notes; within each, by path and position.
+    /// Errors first, then warnings, then notes; within each, by path and position, or for
+    /// `diagnose` with the cause first.
     pub findings: Vec<Finding>,
     /// Everything that was checked, by path.
     pub inputs: Vec<Input>,
@@ -71,8 +72,21 @@ impl<S> Report<S> {
         inputs: Vec<(String, &'static str)>,
         summary: S,
     ) -> Self {
+        let mut report = Self::in_order(command, levels, findings, inputs, summary);
+        report.findings.sort_by(|a, b| a.order().cmp(&b.order()));
+        report
+    }
+
+    /// The same, but findings of one severity keep their order.
+    pub(crate) fn in_order(
+        command: &'static str,
+        levels: &Levels,
+        findings: Vec<Finding>,
+        inputs: Vec<(String, &'static str)>,
+        summary: S,
+    ) -> Self {
         let mut findings: Vec<_> = findings.into_iter().filter_map(|found| levels.apply(found)).collect();
-        findings.sort_by(|a, b| a.order().cmp(&b.order()));
+        findings.sort_by_key(|found| found.severity);
 
         // An input may be a folder, which fails with any file in it.
         let failed: HashSet<&Path> = findings

@@ -56,6 +56,19 @@ pub enum Class {
     Device,
 }
 
+impl Class {
+    pub(crate) const ALL: [Class; 8] = [
+        Class::Configuration,
+        Class::Dataset,
+        Class::Model,
+        Class::Training,
+        Class::Evaluation,
+        Class::Distributed,
+        Class::Profile,
+        Class::Device,
+    ];
+}
+
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{self:?}Error")

@@ -4,6 +4,7 @@ mod ascend;
 mod command_line;
 mod damage;
 mod dataset;
+mod diagnose;
 mod discovery;
 mod export;
 mod gmm;

@@ -56,14 +56,27 @@ fn archives_in_every_form_agree_with_numpy() {
     run_script("dataset_differential.py");
 }
 
+/// Runs a script of `tests/pytorch` with each of the first `count` Pythons.
+fn with_pytorch(script: &str, count: usize) {
+    for python in
+        env::split_paths(&env::var_os("MLVET_TORCH_PYTHONS").expect("set it, as a list like PATH")).take(count)
+    {
+        let mut command = Command::new(&python);
+        command.arg("-B").arg(format!("tests/pytorch/{script}")).arg(env!("CARGO_BIN_EXE_mlvet"));
+        assert!(command.env("MLVET_SHARED", shared()).status().unwrap().success(), "{script} failed with {python:?}");
+    }
+}
+
 #[test]
 #[ignore = "needs Pythons with PyTorch, in $MLVET_TORCH_PYTHONS"]
 fn the_node_commands_agree_with_real_pytorch() {
-    for python in env::split_paths(&env::var_os("MLVET_TORCH_PYTHONS").expect("set it, as a list like PATH")) {
-        let mut command = Command::new(&python);
-        command.args(["-B", "tests/pytorch/node.py", env!("CARGO_BIN_EXE_mlvet")]).env("MLVET_SHARED", shared());
-        assert!(command.status().unwrap().success(), "it failed with {python:?}");
-    }
+    with_pytorch("node.py", usize::MAX);
+}
+
+#[test]
+#[ignore = "needs a Python with PyTorch, first in $MLVET_TORCH_PYTHONS"]
+fn real_jobs_that_fail_are_diagnosed() {
+    with_pytorch("logs.py", 1);
 }
 
 #[cfg(feature = "tch")]

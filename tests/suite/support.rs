@@ -85,12 +85,18 @@ impl Verdict {
 
     /// The same, where a finding need not have a place.
     pub fn of_node(output: &Output) -> Self {
+        let verdict = Self::of_any(output);
+        assert!(verdict.findings().iter().all(|finding| finding["fix"].is_string()));
+        verdict
+    }
+
+    /// The same, where it need not have a fix either.
+    pub fn of_any(output: &Output) -> Self {
         assert_eq!(String::from_utf8_lossy(&output.stderr), "");
         let verdict = Verdict(serde_json::from_slice(&output.stdout).unwrap());
         let errors = verdict.findings().iter().filter(|finding| finding["severity"] == "error").count();
         assert_eq!(verdict.0["counts"]["error"], errors);
         assert_eq!((verdict.ok(), output.status.code()), (errors == 0, Some(i32::from(errors > 0))));
-        assert!(verdict.findings().iter().all(|finding| finding["fix"].is_string()));
         verdict
     }
 

@@ -14,6 +14,7 @@ use nvml_wrapper::{Device, Nvml};
 use serde::{Deserialize, Serialize};
 
 use super::remap::remapped_rows;
+use crate::node::child::End;
 use crate::node::files::read;
 use crate::node::gpu::{Gpu, GpuProcess};
 use crate::node::worker::{self, Request, tell};
@@ -74,6 +75,13 @@ pub(in crate::node) fn ask(limit: Duration) -> Result<Answer, Error> {
             }
             Message::NotOurs(index) => answer.gpus.retain(|gpu| gpu.index != index),
         }
+    }
+    // A crash takes all threads with it, and a silence of all is not one GPU's either.
+    let is_silent = |gpu: &Gpu| gpu.fault.as_ref() == Some(&silence);
+    let is_timeout = matches!(outcome.end, End::TimedOut(_));
+    if answer.gpus.iter().any(is_silent) && (!is_timeout || answer.gpus.iter().all(is_silent)) {
+        answer.gpus.iter_mut().filter(|gpu| is_silent(gpu)).for_each(|gpu| gpu.fault = None);
+        answer.refusal = Some(Refusal::Other(silence));
     }
     Ok(answer)
 }
@@ -141,10 +149,13 @@ impl Queries {
 
 fn describe(device: &Device, index: u32) -> Gpu {
     let mut queries = Queries(None);
-    let memory = queries.get(device.memory_info());
     let remaps = queries.get(remapped_rows(device));
     let is_mig = queries.get(device.mig_mode()).is_some_and(|mode| mode.current != 0);
     let instances = (0..device.mig_device_count().unwrap_or(0)).filter_map(|it| device.mig_device_by_index(it).ok());
+    let instances: Vec<_> = if is_mig { instances.collect() } else { Vec::new() };
+    // A job gets one instance, and a container may not ask about the whole card.
+    let smallest = instances.iter().filter_map(|it| it.memory_info().ok()).min_by_key(|memory| memory.free);
+    let memory = smallest.or_else(|| queries.get(device.memory_info()));
     let links: Vec<_> = (0..MAX_NVLINKS).filter_map(|link| device.link_wrapper_for(link).is_active().ok()).collect();
     Gpu {
         name: queries.get(device.name()),
@@ -157,7 +168,7 @@ fn describe(device: &Device, index: u32) -> Gpu {
         used_bytes: memory.as_ref().map(|memory| memory.used),
         free_bytes: memory.as_ref().map(|memory| memory.free),
         processes: device.running_compute_processes().into_iter().flatten().map(process).collect(),
-        mig: is_mig.then(|| instances.map(|it| it.name().unwrap_or_default()).collect()),
+        mig: is_mig.then(|| instances.iter().map(|it| it.name().unwrap_or_default()).collect()),
         temperature: queries.get(device.temperature(TemperatureSensor::Gpu)),
         throttling: queries.get(device.current_throttle_reasons()).map(throttling),
         uncorrected_ecc_errors: queries.get(device.total_ecc_errors(MemoryError::Uncorrected, EccCounter::Volatile)),

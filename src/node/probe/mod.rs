@@ -90,6 +90,8 @@ pub(crate) fn check(options: &ProbeOptions, levels: &Levels) -> Result<Report<Pr
     for trial in threads::map(&plan.devices, at_once, |_| 0, |&device| try_routes(&plan, device)) {
         trials.push(trial?);
     }
+    // A bad path between two GPUs leaves each of use alone.
+    let passed: Vec<_> = trials.iter().filter(|it| it.verdict.findings.is_empty()).map(|it| it.device).collect();
     if options.peers {
         findings.extend(try_peers(&plan, &mut trials, at_once)?);
     }
@@ -99,8 +101,10 @@ pub(crate) fn check(options: &ProbeOptions, levels: &Levels) -> Result<Report<Pr
         findings.extend(trial.verdict.findings.into_iter().map(|found| found.in_file(trial.device.to_string())));
     }
 
-    let mut chosen = devices.iter().find(|device| device.passed).map(|device| device.device);
-    if chosen.is_none() && options.fallback_cpu && !plan.devices.contains(&Device::Cpu) {
+    let mut chosen = passed.first().copied();
+    let has_cpu = passed.contains(&Device::Cpu) || !plan.devices.contains(&Device::Cpu);
+    let has_only_cpu = plan.devices != [Device::Cpu] && passed.iter().all(|device| *device == Device::Cpu);
+    if options.fallback_cpu && has_cpu && has_only_cpu {
         chosen = Some(Device::Cpu);
         findings.iter_mut().for_each(|found| found.severity = found.severity.max(Severity::Warning));
         let fix = "if the job is not meant for the CPU, leave out --fallback-cpu, so that this stops it.";
@@ -174,7 +178,11 @@ fn try_peers(plan: &Plan, trials: &mut [Trial], at_once: usize) -> Result<Option
         Ok::<_, Error>(verdict::judge(&task, &task.run(plan.limit(task.device))?).unwrap_or_else(unloaded))
     };
     for (copies, trial) in threads::map(trials, at_once, |_| 0, copy_from).into_iter().zip(trials) {
-        let copies = copies?;
+        let mut copies = copies?;
+        // A GPU in exclusive mode, or one that is nearly full, has room for one child at a time.
+        if copies.findings.iter().any(|found| found.rule == verdict::FAILED.id) {
+            copies = copy_from(trial)?;
+        }
         trial.verdict.reached = copies.reached;
         trial.verdict.findings.extend(copies.findings);
     }

@@ -22,7 +22,7 @@ pub struct ProbeOptions {
     pub peers: bool,
     /// How long each child may take. `None` is 120 s, and 4 s more for each GiB.
     pub timeout: Option<Duration>,
-    /// If no device passes, make warnings of their errors and choose the CPU.
+    /// If no GPU passes, make warnings of their errors and choose the CPU.
     pub fallback_cpu: bool,
     /// Which PyTorch to use.
     pub torch: TorchChoice,

@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
             devices.extend(Some(device).filter(|device| !devices.contains(device)));
         }
         if devices.is_empty() {
-            // With none visible, the attempt on the first draws the library's own reason.
+            // With no driver, the attempt on the first draws the library's own reason.
             devices = (0..count.max(1)).map(Device::Cuda).collect();
         }
         let findings = Vec::from_iter(install.failure.take());
@@ -99,7 +99,7 @@ impl<'a> Plan<'a> {
                 cpu_only.map(|torch| torch.lacks_gpu_support(&format!("and cannot use {device}")))
             }
             Some(Start::NoLibrary) if cpu_only.is_some() => Some(no_gpu(NO_DRIVER, None)),
-            Some(Start::Failed(failure)) if cpu_only.is_some() => {
+            Some(Start::Failed(failure)) => {
                 let why = format!("CUDA does not start: {failure}{variable}");
                 Some(no_gpu(&why, diagnose::fix_for(&why)))
             }

@@ -8,7 +8,7 @@ use super::{Device, NO_GPU};
 use crate::diagnose;
 use crate::node::child::{End, Outcome};
 use crate::report::words::size;
-use crate::report::{Finding, Place, rules};
+use crate::report::{Class, Finding, Place, rules};
 
 rules! {
     FAILED = "probe/failed", Error, Device,
@@ -126,15 +126,20 @@ fn fault(task: &Task, step: &str, peer: Option<u32>, event: Option<&Event>, outc
         _ => (&CRASH, format!("crashed while {step}: the test {}", outcome.describe()), SEE_DMESG),
     };
     let message = format!("{device} {what}");
-    if let Some(peer) = peer.filter(|_| !is_out_of_memory(&message)) {
+    let known = diagnose::identify(&message);
+    let is_not_the_path = is_out_of_memory(&message) || known.is_some_and(|(id, _)| id == "cuda-busy");
+    if let Some(peer) = peer.filter(|_| !is_not_the_path) {
         let fix = "have the IOMMU set to pass-through (`iommu=pt`) and ACS turned off on the PCIe switches. Until \
                    then, NCCL_P2P_DISABLE=1 keeps NCCL off this path.";
         return PEER.finding(message, fix).also_at([Place::file(Device::Cuda(peer).to_string())]);
     }
-    match diagnose::identify(&message) {
+    match known {
         // The catalogue's advice is for a job, and no batch size would help here.
         _ if is_out_of_memory(&message) => rule.finding(message, TOO_FULL),
         Some(("cuda-no-driver" | "cuda-no-device", fix)) => NO_GPU.finding(message, fix),
+        Some(("cuda-driver-too-old" | "cuda-no-kernel-image", fix)) => {
+            Finding { class: Class::Configuration, ..rule.finding(message, fix) }
+        }
         known => rule.finding(message, known.map_or(usual, |(_, fix)| fix)),
     }
 }

@@ -24,9 +24,11 @@ rules! {
     why: "Other versions or another device choose other kernels, so the same seed gives other numbers.";
 
     NO_TORCH = "repro/no-torch", Warning, Configuration,
-    what: "`repro save` found no PyTorch, and wrote null for its version.",
+    what: "No PyTorch was found, and the repro file has null for its version.",
     why: "The file describes this shell, which is probably not the job's environment.";
 }
+
+const NO_TORCH_FIX: &str = "activate the job's environment, or pass --python.";
 
 pub(super) static ALL_RULES: &[&[&Rule]] = &[RULES, file::RULES];
 
@@ -62,21 +64,22 @@ pub struct ReproSummary {
     pub file: Option<ReproConfig>,
     /// What this node has, with the file's seed. `None` if its Python failed.
     pub node: Option<ReproConfig>,
+    /// Whether the file was written.
+    pub saved: bool,
 }
 
 pub(crate) fn save(options: &ReproOptions, levels: &Levels) -> Result<Report<ReproSummary>, Error> {
     let (path, mut findings) = (&options.path, Vec::new());
     let node = this_node(options, options.seed, &mut findings)?;
     if node.as_ref().is_some_and(|node| node.torch_version.is_none()) {
-        let fix = "activate the job's environment, or pass --python.";
-        findings.push(NO_TORCH.finding("no PyTorch was found, so `torch_version` is null", fix));
+        findings.push(NO_TORCH.finding("no PyTorch was found, so `torch_version` is null", NO_TORCH_FIX));
     }
     let file = node.clone().filter(|_| !levels.fail(&findings));
     if let Some(config) = &file {
         let written = write_whole(path, |out| writeln!(out, "{}", serde_json::to_string_pretty(config)?));
         written.map_err(|source| Error::Output { path: path.clone(), source })?;
     }
-    Ok(report("repro save", options, levels, findings, ReproSummary { file, node }))
+    Ok(report("repro save", options, levels, findings, ReproSummary { saved: file.is_some(), file, node }))
 }
 
 pub(crate) fn check(options: &ReproOptions, levels: &Levels) -> Result<Report<ReproSummary>, Error> {
@@ -97,6 +100,9 @@ pub(crate) fn check(options: &ReproOptions, levels: &Levels) -> Result<Report<Re
         return report(findings, ReproSummary::default());
     };
     let here = json!(node);
+    if node.torch_version.is_none() && saved.get("torch_version").is_some_and(Value::is_null) {
+        findings.push(NO_TORCH.finding("neither the file nor this node has a PyTorch to compare", NO_TORCH_FIX));
+    }
     findings.extend(KEYS.into_iter().filter_map(|key| difference(key, saved.get(key)?, &here[key])));
 
     let field = |key| saved.get(key).unwrap_or(&here[key]);
@@ -109,7 +115,7 @@ pub(crate) fn check(options: &ReproOptions, levels: &Levels) -> Result<Report<Re
         cudnn_version: field("cudnn_version").as_u64(),
         device: text("device").unwrap_or_default(),
     };
-    report(findings, ReproSummary { file: Some(file), node: Some(node) })
+    report(findings, ReproSummary { file: Some(file), node: Some(node), saved: false })
 }
 
 fn difference(key: &str, saved: &Value, here: &Value) -> Option<Finding> {

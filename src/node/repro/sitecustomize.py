@@ -18,37 +18,59 @@ WARN_ONLY = os.environ.get("MLVET_REPRO_WARN_ONLY") == "1"
 WORKER_SEEDS = os.environ.get("MLVET_REPRO_WORKER_SEEDS") == "1"
 
 
+class Process:
+    """This process's seed. A child's comes from its name, or all of a pool would draw the same numbers."""
+
+    seed = SEED
+    forks = 0
+
+    @classmethod
+    def count_fork(cls) -> None:
+        cls.forks += 1
+
+    @classmethod
+    def become(cls, name: str, generators: "tuple[str, ...]") -> None:
+        for byte in name.encode(errors="replace"):
+            cls.seed = ((cls.seed ^ byte) * 16777619 + 1) % 2**32
+        cls.forks = 0
+        for module in filter(None, map(sys.modules.get, generators)):
+            (getattr(module, "manual_seed", None) or module.seed)(cls.seed)
+
+
+def after_fork() -> None:
+    # Python reseeds only `random` in a forked child. The others go on from the parent's state, as ever.
+    Process.become(f"fork {Process.forks}", ())
+
+
 def seed_random(random: "Any") -> None:
-    random.seed(SEED)
-    if not hasattr(os, "register_at_fork"):
-        return
-    # Python seeds a forked child from the system. Each gets a seed of its own instead, by birth order.
-    lineage = [SEED, 0]
-
-    def count() -> None:
-        lineage[-1] += 1
-
-    def reseed() -> None:
-        random.seed(repr(lineage))
-        lineage.append(0)
-
-    os.register_at_fork(before=count, after_in_child=reseed)
+    random.seed(Process.seed)
+    if hasattr(os, "register_at_fork"):
+        # This runs after the module's own handler, which seeds from the system.
+        os.register_at_fork(after_in_child=lambda: random.seed(Process.seed))
 
 
 def seed_numpy(numpy_random: "Any") -> None:
-    numpy_random.seed(SEED)
+    numpy_random.seed(Process.seed)
+
+
+def seed_spawned(spawn: "Any") -> None:
+    original = spawn.prepare
+
+    def prepare(data: "dict[str, Any]") -> None:
+        # The program's main module is imported next, so its own seeds still win.
+        Process.become(data.get("name", ""), ("random", "numpy.random", "torch"))
+        original(data)
+
+    spawn.prepare = prepare
 
 
 def seed_torch(torch: "Any") -> None:
     # This seeds every GPU too, once CUDA starts.
-    torch.manual_seed(SEED)
+    torch.manual_seed(Process.seed)
     torch.backends.cudnn.deterministic = True
     torch.backends.cudnn.benchmark = False
     # torch.use_deterministic_algorithms would import the compiler; configure_inductor does that half.
-    try:
-        torch._C._set_deterministic_algorithms(True, warn_only=WARN_ONLY)
-    except (AttributeError, TypeError) as error:
-        print(f"mlvet: deterministic algorithms stay off in this PyTorch: {error}", file=sys.stderr)
+    torch._C._set_deterministic_algorithms(True, warn_only=WARN_ONLY)
 
 
 def configure_inductor(config: "Any") -> None:
@@ -77,6 +99,13 @@ def seed_workers(worker: "Any") -> None:
     worker._worker_loop = _worker_loop
 
 
+def apply(hook: "Callable[[Any], None]", module: "Any") -> None:
+    try:
+        hook(module)
+    except (AttributeError, TypeError, ValueError) as error:
+        print(f"mlvet: warning: `{module.__name__}` is not fully set up to repeat: {error}", file=sys.stderr)
+
+
 class Loader:
     """Stands in for a module's loader until it has run, and then calls a hook."""
 
@@ -89,7 +118,7 @@ class Loader:
     def exec_module(self, module: "Any") -> None:
         module.__loader__ = module.__spec__.loader = self.loader
         self.loader.exec_module(module)
-        self.hook(sys.modules.get(module.__name__, module))
+        apply(self.hook, sys.modules.get(module.__name__, module))
 
 
 class Finder:
@@ -117,14 +146,17 @@ def install() -> None:
     hooks: dict[str, Callable[[Any], None]] = {
         "random": seed_random,
         "numpy.random": seed_numpy,
+        "multiprocessing.spawn": seed_spawned,
         "torch": seed_torch,
         "torch._inductor.config": configure_inductor,
     }
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=Process.count_fork, after_in_child=after_fork)
     if WORKER_SEEDS:
         hooks["torch.utils.data._utils.worker"] = seed_workers
     # A `.pth` file may have imported some already.
     for name in [name for name in hooks if name in sys.modules]:
-        hooks.pop(name)(sys.modules[name])
+        apply(hooks.pop(name), sys.modules[name])
     sys.meta_path.insert(0, Finder(hooks))
 
 

@@ -79,7 +79,7 @@ fn nvml(node: &Node, refusal: &Refusal) -> Option<Finding> {
             "if this is a container that had GPUs, restart it. To keep it from happening again, pass the devices \
              by name (`--device /dev/nvidia0`, or CDI). If `nvidia-smi` fails on the host too, reboot that.",
         ),
-        Refusal::Other(how) => FAILS.finding(how, ASK_THE_KERNEL),
+        Refusal::Other(how) => FAILS.finding(how, format!("if the node is only busy, raise --timeout. If not, {ASK_THE_KERNEL}")),
     })
 }
 

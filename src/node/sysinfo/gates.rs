@@ -62,15 +62,20 @@ pub(super) fn check(summary: &SystemSummary, options: &SysinfoOptions, findings:
 
 fn is_usable(gpu: &Gpu, summary: &SystemSummary) -> bool {
     let variables: &[&str] = match &gpu.vendor[..] {
+        // Without ROCm, it is most likely the one that drives the screen.
+        Gpu::AMD if summary.rocm.is_none() && summary.torch.as_ref().is_none_or(|it| it.hip.is_none()) => return false,
         Gpu::AMD => &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"],
         Gpu::ASCEND => &["ASCEND_RT_VISIBLE_DEVICES"],
         _ => return gpu.cuda_index.is_some() && gpu.fault.is_none(),
     };
     // The lists count the devices that this process was given.
     let position = summary.gpus.iter().filter(|other| other.vendor == gpu.vendor && other.index < gpu.index).count();
-    let names_it = |entry: &str| entry.trim().parse() == Ok(position) || entry.starts_with("GPU-");
+    // Which GPU a UUID names is not known here, so each counts for one.
+    let names_it = |(at, entry): (usize, &str)| {
+        entry.trim().parse() == Ok(position) || (entry.starts_with("GPU-") && at == position)
+    };
     let list = variables.iter().find_map(|name| summary.variables.get(*name));
-    list.is_none_or(|list| list.split(',').any(names_it)) && gpu.fault.as_deref() != Some("Critical")
+    list.is_none_or(|list| list.split(',').enumerate().any(names_it)) && gpu.fault.as_deref() != Some("Critical")
 }
 
 fn describe(process: &GpuProcess) -> String {

@@ -3,7 +3,7 @@
 use super::place;
 use crate::node::gpu::Gpu;
 use crate::node::nvidia::nvml::{NEEDS_RESET, POWER_CAP};
-use crate::report::{Finding, Rule, rules};
+use crate::report::{Finding, Rule, Severity, rules};
 
 rules! {
     LOST = "gpu/lost", Error, Device,
@@ -24,7 +24,8 @@ rules! {
     why: "Every rank of a job waits for the slowest.";
 
     NVLINK = "gpu/nvlink-down", Warning, Device,
-    what: "A GPU has some NVLinks up, but fewer than another of the same model.",
+    what: "A GPU has fewer NVLinks up than another of the same model. With none up it is a note, since a card \
+           may have no bridge.",
     why: "Collectives run at the speed of the slowest path.";
 
     NARROW = "gpu/narrow-pcie", Note, Device,
@@ -72,15 +73,18 @@ fn check_gpu(gpu: &Gpu, all: &[Gpu], findings: &mut Vec<Finding>) {
         let fix = "have its cooling and power cables checked. `nvidia-smi -q -d PERFORMANCE` tells if it lasts.";
         add(&THROTTLED, &format!(" is throttled ({}){heat}", causes.join(", ")), fix);
     }
+    let mut down = None;
     let most = all.iter().filter(|other| other.name == gpu.name).filter_map(|other| Some(other.nvlinks?.0)).max();
-    if let Some(((up, _), most)) = gpu.nvlinks.zip(most).filter(|((up, _), most)| (1..*most).contains(up)) {
+    if let Some(((up, _), most)) = gpu.nvlinks.zip(most).filter(|((up, _), most)| up < most) {
         let fix = "`nvidia-smi nvlink --status` shows which are down. Reset the GPU; if they stay down, report it.";
-        add(&NVLINK, &format!(" has {up} NVLinks up, where another has {most}"), fix);
+        let finding = NVLINK.finding(format!("{} has {up} NVLinks up, where another has {most}", gpu.label()), fix);
+        down = Some(if up == 0 { Finding { severity: Severity::Note, ..finding } } else { finding });
     }
     if let Some((now, most)) = gpu.pcie_width.filter(|(now, most)| (1..*most).contains(now)) {
         let fix = "if it stays so under load and the slot is wired for more, have the card reseated.";
         add(&NARROW, &format!(" uses {now} of {most} PCIe lanes"), fix);
     }
+    findings.extend(down);
 }
 
 fn npu(gpu: &Gpu) -> Option<Finding> {

@@ -16,11 +16,15 @@ rules! {
     what: "`CUDA_VISIBLE_DEVICES` names a GPU that is not there, or names one twice. It is a warning if some GPUs \
            are still visible.",
     why: "CUDA drops everything from the first bad entry on, without a word, and rejects a list with a repeat.";
+
+    UNSEEN = "gpu/unseen", Warning, Device,
+    what: "CUDA starts, but sees fewer GPUs than NVML lists and `CUDA_VISIBLE_DEVICES` allows.",
+    why: "A job finds fewer devices than `nvidia-smi` shows, and its last ranks fail with an invalid device ordinal.";
 }
 
 /// Whether CUDA has no device because of the variable.
 pub(super) fn explains(node: &Node) -> bool {
-    seen(node) == Some(0) && check(node).is_some()
+    seen(node) == Some(0) && check_list(node).is_some()
 }
 
 /// How many devices CUDA sees, unless it failed for a reason that the variable cannot cause.
@@ -33,8 +37,21 @@ fn seen(node: &Node) -> Option<usize> {
     }
 }
 
-/// CUDA's own count decides, so that its reading of UUIDs and MIG names need not be copied here.
 pub(super) fn check(node: &Node) -> Option<Finding> {
+    check_list(node).or_else(|| {
+        let (present, seen) = (node.count(Gpu::NVIDIA), seen(node).filter(|seen| *seen > 0)?);
+        let list = node.summary.variables.get("CUDA_VISIBLE_DEVICES");
+        let allowed =
+            list.map_or(present, |list| list.split(',').take_while(|it| !["", "-1"].contains(&it.trim())).count());
+        let is_plain = node.summary.gpus.iter().all(|gpu| gpu.mig.is_none() && gpu.fault.is_none());
+        let fix = "check that this process may open each `/dev/nvidiaN`, and look for `NVRM` lines in `dmesg`.";
+        let message = format!("NVML lists {}, and CUDA sees only {seen}", counted(present as u64, "GPU"));
+        (is_plain && seen < allowed.min(present)).then(|| UNSEEN.finding(message, fix))
+    })
+}
+
+/// CUDA's own count decides, so that its reading of UUIDs and MIG names need not be copied here.
+fn check_list(node: &Node) -> Option<Finding> {
     let value = node.summary.variables.get("CUDA_VISIBLE_DEVICES")?;
     let (present, seen) = (node.count(Gpu::NVIDIA), seen(node)?);
     let named: Vec<_> = value.trim_end_matches(',').split(',').map(str::trim).collect();

@@ -73,7 +73,7 @@ pub(super) struct Discovery {
 
 enum Verdict {
     Check(Shape, u64),
-    Failed(Finding),
+    Failed(Box<Finding>),
     Near(NearMiss),
     /// Not checked; the text says what it is. With a rule, the user is told so.
     Pass(String, Option<&'static Rule>),
@@ -149,7 +149,7 @@ impl Discovery {
                     continue;
                 }
                 Verdict::Failed(finding) => {
-                    self.findings.push(finding);
+                    self.findings.push(*finding);
                     continue;
                 }
                 Verdict::Near(NearMiss { what, fix, hides_a_capture }) => {
@@ -218,7 +218,7 @@ fn judge(entry: &Entry, direct: bool, forced: Option<ProfileKind>) -> Verdict {
         What::Failed(_) if entry.depth > 0 && !named && path.is_symlink() && !names::is_ascend_capture(path) => {
             Verdict::Pass("a link that leads nowhere".to_owned(), path.extension().is_none().then_some(&PASSED_OVER))
         }
-        What::Failed(error) => Verdict::Failed(walk::failure(path, error)),
+        What::Failed(error) => Verdict::Failed(walk::failure(path, error).into()),
         // A dump is told by its name alone, and there may be 100,000 of them.
         What::File { size }
             if claim.is_some_and(|claim| claim.kind == ProfileKind::Gmm) && !(direct && forced.is_some()) =>
@@ -229,7 +229,7 @@ fn judge(entry: &Entry, direct: bool, forced: Option<ProfileKind>) -> Verdict {
             (Some(kind), Ok(_)) if direct => Verdict::Check(Shape::File(kind), *size),
             (_, Ok(content)) => judge_file(path, *size, content, direct, forced),
             (_, Err(error)) if direct || names::of(path).contains(".json") => {
-                Verdict::Failed(walk::failure(path, &error))
+                Verdict::Failed(walk::failure(path, &error).into())
             }
             (_, Err(error)) => Verdict::Pass(format!("unreadable ({error})"), Some(&PASSED_OVER)),
         },

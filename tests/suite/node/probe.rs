@@ -36,7 +36,8 @@ fn a_fault_is_a_finding_for_that_device_alone() {
 
 #[test]
 fn the_fix_comes_from_the_librarys_message() {
-    judge("cuInit=802 probe-gpu").says("probe/failed", "fabric");
+    judge("cuInit=802 probe-gpu").says("probe/no-gpu", "fabric");
+    judge("CUDA_VISIBLE_DEVICES= probe-gpu").says("probe/no-gpu", "CUDA_VISIBLE_DEVICES is ``");
     judge("cuMemAlloc_v2=abort probe-gpu cuda").says("probe/crash", "reset");
     judge("cuInit=hang probe-gpu --timeout 1").says("probe/hang", "starting CUDA");
 }
@@ -64,6 +65,8 @@ fn no_usable_gpu_is_an_error_unless_the_cpu_may_stand_in() {
     assert_eq!(chosen("probe-gpu --fallback-cpu"), ("cuda:0\n".to_owned(), 0, false));
     assert_eq!(chosen("cuMemAlloc_v2=abort probe-gpu --fallback-cpu"), ("cpu\n".to_owned(), 0, true));
     assert_eq!(chosen("cuMemAlloc_v2=2@0 probe-gpu"), ("cuda:1\n".to_owned(), 1, true));
+    assert_eq!(chosen("GPUS=0 probe-gpu cuda cpu --fallback-cpu"), ("cpu\n".to_owned(), 0, true));
+    assert_eq!(chosen("cuMemcpyPeer=flip probe-gpu --peers --fallback-cpu"), ("cuda:0\n".to_owned(), 1, true));
     assert_eq!(chosen("GPUS=0 probe-gpu"), (String::new(), 1, true));
 }
 

@@ -104,6 +104,12 @@ for _ in range(2):
         print(random.random(), flush=True)
         os._exit(0)
     os.wait()
+import multiprocessing
+for _ in range(2):
+    child = multiprocessing.get_context("spawn").Process(target=exec, args=["import random; print(random.random())"])
+    sys.modules["__main__"].__dict__.pop("__file__", None)
+    child.start()
+    child.join()
 "#;
     let folder = Folder::new().file("p.py", program).file("site/sitecustomize.py", "OURS = 'kept'");
     let run = |words: &str| {
@@ -117,5 +123,5 @@ for _ in range(2):
         (run(&format!("--seed 7 -- {python}")), run(&format!("-- /usr/bin/env PYTHONPATH=site {python}")));
     assert_eq!(first, run(&format!("--seed 7 -- {python}")));
     assert!(first[0] == plain[0] && first[0].ends_with("kept") && first[1].starts_with("True"), "{first:?}");
-    assert!(first[2] != plain[2] && first[3] != first[4], "{first:?}");
+    assert!(first[2] != plain[2] && first[3] != first[4] && first[5] != first[6], "{first:?}");
 }

@@ -130,7 +130,7 @@ int cuGetErrorString(int code, const char **out) {
 int cuInit(unsigned flags) {
     ENTER(ANY);
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
-    int all = value("GPUS", ANY, 2);
+    int all = value("GPUS", ANY, 2) - value("UNSEEN", ANY, 0);
     for (count = 0; !list && count < all; count++) visible[count] = count;
     for (char *end; list; list = *end == ',' ? end + 1 : NULL) {
         long gpu = strtol(list, &end, 10);

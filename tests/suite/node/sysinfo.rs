@@ -34,6 +34,7 @@ fn each_fault_of_the_driver_is_one_finding() {
         ("cuInit=100 CUDA_VISIBLE_DEVICES=0,1", "driver/fails", "NVML lists 2 GPUs"),
         ("cuInit=100 MIG=0", "driver/fails", "no instance"),
         ("cuInit=abort", "driver/fails", "died of SIGABRT"),
+        ("GPUS=8 nvmlDeviceGetTemperature=abort@1", "driver/fails", "died of SIGABRT"),
         ("nvmlInit_v2=abort", "driver/fails", "died of SIGABRT"),
     ] {
         let verdict = judge(&format!("{variables} sysinfo"));
@@ -84,7 +85,9 @@ fn health_is_judged_by_what_needs_doing() {
         ("nvmlDeviceGetTemperature=16@0", &["error gpu/needs-reset gpus[0]"]),
         ("THROTTLE=72@1", &["warning gpu/throttled gpus[1]"]),
         ("LINKS=16@1", &["warning gpu/nvlink-down gpus[1]"]),
-        ("LINKS=0@1", &[]),
+        ("LINKS=0@1", &["note gpu/nvlink-down gpus[1]"]),
+        ("UNSEEN=1", &["warning gpu/unseen"]),
+        ("UNSEEN=1 CUDA_VISIBLE_DEVICES=0,1", &["warning gpu/unseen"]),
         ("LANES=8@0", &["note gpu/narrow-pcie gpus[0]"]),
         ("nvmlDeviceGetHandleByIndex_v2=4@1 CUDA_VISIBLE_DEVICES=0", &[]),
     ] {

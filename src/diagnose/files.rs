@@ -1,0 +1,123 @@
+//! Which files under the user's paths are logs, and how each is opened.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::ledger::Form;
+use super::prefix;
+use super::scan::{Log, Search, scan};
+use crate::input::{Damage, Source};
+use crate::report::{Finding, rules};
+use crate::run::walk::{self, What};
+
+rules! {
+    NOTHING = "diagnose/no-logs", Error, Configuration,
+    what: "All logs are empty, or a folder has none.",
+    why: "A job that printed nothing cannot be called healthy. It may never have started, or have logged elsewhere.";
+
+    DAMAGED = "diagnose/damaged-log", Error, Configuration,
+    what: "A compressed log is cut or damaged, or a file that was named is not text.",
+    why: "Only a part of it was read, and the cause is often in the rest.";
+}
+
+/// What lies beside logs and is text but no log. Code and settings quote the errors that they handle.
+const NOT_LOGS: &str = "c cfg cpp csv cu h html ini ipynb json md py pyi rs sbatch sh slurm svg toml tsv xml yaml yml";
+/// Where torchrun keeps a rank's exception, even if it keeps no output.
+const ERROR_FILE: &str = "error.json";
+
+pub(super) struct File {
+    pub(super) path: PathBuf,
+    pub(super) size: u64,
+    /// Whether the user named it, rather than a folder or a pattern that has it.
+    is_named: bool,
+}
+
+pub(super) fn discover(paths: &[PathBuf], findings: &mut Vec<Finding>) -> Vec<File> {
+    let is_skipped = |folder: &Path| folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists();
+    let mut files = Vec::new();
+    for tree in walk::walk(paths, is_skipped) {
+        for entry in tree.entries {
+            let is_named = entry.path == tree.argument;
+            let is_wanted = is_named || could_be_log(&entry.path);
+            match entry.what {
+                What::File { size } if is_wanted => files.push(File { path: entry.path, size, is_named }),
+                What::Stream if is_named => files.push(File { path: entry.path, size: 0, is_named }),
+                What::Failed(error) if is_named || (is_wanted && !entry.path.is_symlink()) => {
+                    findings.push(walk::failure(&entry.path, &error));
+                }
+                _ => {}
+            }
+        }
+    }
+    // `rank2` comes before `rank10`.
+    files.sort_by_cached_key(|file| (prefix::in_path(&file.path).0, file.path.clone()));
+    files
+}
+
+fn could_be_log(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let ending = name.trim_end_matches(".gz").trim_end_matches(".zst").rsplit_once('.').map(|(_, ending)| ending);
+    name == ERROR_FILE || !(name.starts_with("._") || NOT_LOGS.split(' ').any(|other| Some(other) == ending))
+}
+
+/// Logs have stray bytes, and runs of zeros where a network file system lost a write.
+fn is_binary(head: &[u8]) -> bool {
+    let is_utf16 = head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
+    let odd = head.iter().filter(|byte| matches!(byte, 1..=6 | 0x0e..=0x1a)).count();
+    let zero_runs = head.windows(2).filter(|pair| pair[0] == 0 && pair[1] != 0).count();
+    !is_utf16 && (odd + zero_runs) * 25 > head.len().max(100)
+}
+
+impl File {
+    /// Its facts, unless it is no log, and what kept it from being read whole.
+    pub(super) fn scan<'a>(
+        &self,
+        search: &Search<'a>,
+        stored: impl Read + Send,
+        beside: bool,
+    ) -> (Option<Log<'a>>, Option<Finding>) {
+        let mut source = Source::new(stored);
+        // A pipe that is being passed on must be read to its end, whatever it holds.
+        if self.size > 0 && is_binary(source.peek(4096)) {
+            let finding = DAMAGED.finding("it is not text", "name the job's standard output and error instead.");
+            return (None, self.is_named.then(|| finding.in_file(&self.path)));
+        }
+        let (rank, attempt) = prefix::in_path(&self.path);
+        let log = Log { path: self.path.display().to_string(), rank, attempt, ..Log::default() };
+        let has_bom = matches!(source.peek(2), [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, ..]);
+        let (log, damage) = source.consume(beside, |text| match () {
+            _ if self.path.ends_with(ERROR_FILE) => scan_error_file(search, log, text),
+            _ if has_bom => {
+                scan(search, log, DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(text))
+            }
+            _ => scan(search, log, text),
+        });
+        let (offset, how) = match damage {
+            None => return (Some(log), None),
+            Some(Damage::Unreadable(error)) => return (Some(log), Some(walk::failure(&self.path, &error))),
+            Some(Damage::Cut { offset }) => (offset, "the compressed log stops before its end mark".to_owned()),
+            Some(Damage::Corrupt { offset, reason }) => (offset, format!("the compressed log is damaged: {reason}")),
+            Some(Damage::Trailing { offset }) => (offset, "other bytes follow the compressed log".to_owned()),
+        };
+        let finding = DAMAGED.finding(how, "copy it again, or unpack what is whole with `zcat` and add the rest.");
+        (Some(log), Some(Finding { offset: Some(offset), ..finding.in_file(&self.path) }))
+    }
+}
+
+fn scan_error_file<'a>(search: &Search<'a>, log: Log<'a>, text: impl Read) -> Log<'a> {
+    let mut bytes = Vec::new();
+    // What could not be read is then not JSON, and is scanned as it is.
+    let _: io::Result<_> = text.take(1 << 20).read_to_end(&mut bytes);
+    let document: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    let Some(traceback) = document["message"]["extraInfo"]["py_callstack"].as_str() else {
+        return scan(search, log, &bytes[..]);
+    };
+    let mut log = scan(search, log, traceback.as_bytes());
+    log.lines = 1;
+    for event in &mut log.events {
+        (event.form, event.line, event.last_line, event.is_survived) = (Form::Echo, 1, 1, false);
+    }
+    log
+}

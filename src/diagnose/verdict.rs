@@ -1,0 +1,369 @@
+//! Chooses the cause from the facts of all logs, and folds what follows from it beneath it.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use super::catalog::Catalog;
+use super::classify::{describe, headline};
+use super::exits;
+use super::launcher::{Exit, SIGABRT, Status};
+use super::ledger::{Event, Form};
+use super::scan::Log;
+use super::stage::Context;
+use super::work::Doubt;
+use crate::report::words::{merged, number, run_list};
+use crate::report::{Consequence, Finding, Place, Severity, rules};
+
+rules! {
+    HANDLED = "diagnose/handled", Note, Training,
+    what: "A traceback after which its process worked on, or which Python ignored.",
+    why: "It did not end the job, but it may stand for samples that were skipped or a step that was left out.";
+
+    SURVIVED = "diagnose/survived", Warning, Training,
+    what: "A known failure after which the job worked on, or was restarted.",
+    why: "It cost time or changed the run, as when CUDA does not start and the job goes on on the CPU.";
+
+    CUT = "diagnose/cut-traceback", Error, Training,
+    what: "A traceback stops before its exception.",
+    why: "The process was killed as it printed, or the log was copied too early. The frames are all that is known.";
+
+    CROWDED = "diagnose/too-many-errors", Warning, Configuration,
+    what: "A log has more different errors than are kept, which is 8,000 symptoms and as many causes.",
+    why: "The first ones were judged, and the cause is usually among those.";
+}
+
+/// A traceback that seemed handled is the cause after all if the job fails within this many lines.
+const NEAR: u64 = 300;
+/// More different errors than this are counted but not listed.
+const MAX_FINDINGS: usize = 50;
+
+/// An event with what its log adds to it.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting<'a> {
+    pub(super) log: &'a Log<'a>,
+    pub(super) event: &'a Event<'a>,
+    pub(super) rank: Option<u64>,
+    pub(super) attempt: Option<u32>,
+}
+
+impl Sighting<'_> {
+    pub(super) fn is_timeout(&self) -> bool {
+        self.event.is("collective-timeout") || self.event.is("hccl-timeout")
+    }
+
+    pub(super) fn is_from_launcher(&self) -> bool {
+        let ids = [
+            "child-failed",
+            "terminated",
+            "task-exited",
+            "script-failed",
+            "process-died",
+            "slurm-cancelled",
+            "interrupted",
+        ];
+        ids.iter().any(|id| self.event.is(id))
+    }
+
+    fn place(&self) -> Place {
+        Place { path: Some(self.log.path.clone()), ..Place::line(self.event.line) }
+    }
+}
+
+impl Log<'_> {
+    pub(super) fn attempt_at(&self, line: u64) -> Option<u32> {
+        let counted = (!self.restarts.is_empty()).then(|| self.restarts.partition_point(|stop| *stop < line) as u32);
+        self.attempt.or(counted)
+    }
+}
+
+/// `rank 3`, or `ranks 0-2,4`.
+pub(super) fn ranks_in_words(ranks: &BTreeSet<u64>) -> String {
+    let list = run_list(&merged(ranks.iter().map(|&rank| (rank, rank)).collect()));
+    format!("rank{} {list}", if ranks.len() == 1 { "" } else { "s" })
+}
+
+/// Equal errors. The first is the one that shows them best.
+struct Group<'a>(Vec<Sighting<'a>>);
+
+fn group<'a>(sightings: impl IntoIterator<Item = Sighting<'a>>) -> Vec<Group<'a>> {
+    let (mut groups, mut known) = (Vec::<Group>::new(), HashMap::new());
+    for sighting in sightings {
+        let at = *known.entry(sighting.event.gist()).or_insert(groups.len());
+        groups.resize_with(groups.len().max(at + 1), || Group(Vec::new()));
+        groups[at].0.push(sighting);
+    }
+    for Group(alike) in &mut groups {
+        alike.sort_by_key(|it| (Reverse(it.attempt), it.event.form == Form::Echo, it.event.frame.is_none()));
+    }
+    groups
+}
+
+impl Group<'_> {
+    fn ranks(&self) -> BTreeSet<u64> {
+        self.0.iter().filter(|it| !it.is_from_launcher()).filter_map(|it| it.rank).collect()
+    }
+
+    /// A rank dies once, however often the launcher and its other files repeat how.
+    fn count(&self) -> u64 {
+        let own = self.0.iter().filter(|it| it.event.form != Form::Echo);
+        let is_once = !self.0[0].event.is_survived && self.0[0].event.is_exception || self.0[0].is_timeout();
+        match self.ranks().len() as u64 {
+            ranks if ranks > 0 && is_once => ranks,
+            _ => own.map(|it| it.event.count).sum::<u64>().max(1),
+        }
+    }
+
+    fn finding(&self, context: Option<Context>, rows: &[&Exit]) -> Finding {
+        let (first, ranks) = (self.0[0], self.ranks());
+        let event = first.event;
+        let mut finding = match event.entry {
+            None if event.text.is_empty() => CUT.finding(
+                "a traceback stops before its exception",
+                "copy the log again if the job was still running. If not, look for what killed the process.",
+            ),
+            None => describe(None, &headline(&event.text), context.or(event.context)),
+            known => describe(known, &event.text, context.or(event.context)),
+        };
+        if let Some(last) = &event.ended_as {
+            finding.message += &format!(" (which led to {last})");
+        }
+        let rank = first.rank.or(ranks.first().copied()).filter(|_| !first.is_from_launcher());
+        let host = rows.iter().find(|row| rank.is_some() && row.rank == rank).and_then(|row| row.host.clone());
+        let mut seen = BTreeSet::from([rank]);
+        let others = self.0[1..].iter().filter(|it| it.event.form != Form::Echo && seen.insert(it.rank));
+        let finding = finding.at(first.place()).times(self.count()).also_at(others.map(Sighting::place));
+        let ranks = if ranks.len() > 1 { Vec::from_iter(ranks) } else { Vec::new() };
+        Finding { rank, ranks, host, attempt: first.attempt, frame: event.frame.clone().map(Box::new), ..finding }
+    }
+
+    fn consequence(&self) -> Consequence {
+        let first = self.0[0];
+        let rule = first.event.entry.map_or(&super::classify::UNKNOWN, |entry| entry.rule());
+        let message = match first.event.entry {
+            Some(_) if !rule.what.is_empty() => rule.what.trim_end_matches('.').to_owned(),
+            _ => headline(&first.event.text),
+        };
+        let (path, line) = (first.log.path.clone(), first.event.line);
+        Consequence { rule: rule.id, message, count: self.count(), ranks: Vec::from_iter(self.ranks()), path, line }
+    }
+
+    fn is_explained_by(&self, other: &Group) -> bool {
+        let (ours, theirs) = (self.0[0].event.entry, other.0[0].event.entry);
+        ours.zip(theirs).is_some_and(|(ours, theirs)| theirs.explains.contains(&ours.id))
+    }
+}
+
+/// The findings in the order in which to read them.
+pub(super) fn judge(catalog: &Catalog, logs: &[Log], context: Option<Context>) -> Vec<Finding> {
+    let last_attempt = logs.iter().filter(|log| log.lines > 0).filter_map(|log| log.attempt_at(u64::MAX)).max();
+    let is_current = |attempt: Option<u32>| attempt.is_none() || attempt >= last_attempt;
+    let exits = logs.iter().flat_map(|log| log.exits.iter().map(move |exit| (log, exit)));
+    let rows: Vec<_> = exits.clone().map(|(_, exit)| exit).filter(|exit| exit.is_row).collect();
+    let exits: Vec<_> =
+        exits.filter(|(log, exit)| is_current(log.attempt_at(exit.line)) && !log.has_outlived(exit)).collect();
+
+    let (mut live, mut earlier, mut survived) = (Vec::new(), Vec::new(), Vec::new());
+    for sighting in sightings(logs, &rows) {
+        match () {
+            _ if sighting.event.is_survived => survived.push(sighting),
+            _ if is_current(sighting.attempt) => live.push(sighting),
+            _ => earlier.push(sighting),
+        }
+    }
+    // Standard error may end in a handled traceback while the work goes on in standard output.
+    let is_caught = |it: &Sighting| it.event.doubt == Doubt::Caught && it.event.form == Form::Traceback;
+    let ended_well =
+        |it: &Sighting| logs.iter().any(|log| log.ends_well && log.rank == it.log.rank && log.path != it.log.path);
+    if exits.is_empty() && live.iter().all(|it| is_caught(it) && ended_well(it)) {
+        survived.append(&mut live);
+    }
+    let (symptoms, mut causes): (Vec<_>, Vec<_>) = live.into_iter().partition(|it| it.event.is_symptom());
+    let has_failed = !(symptoms.is_empty() && causes.is_empty() && exits.is_empty());
+    if has_failed {
+        // That CUDA did not start is the reason if the job then dies for lack of a GPU.
+        let explains =
+            |it: &Sighting| causes.iter().any(|cause| Group(vec![*cause]).is_explained_by(&Group(vec![*it])));
+        let reasons: Vec<_> = survived.extract_if(.., |it| it.event.form == Form::Warning && explains(it)).collect();
+        causes.extend(reasons);
+    }
+
+    let mut findings = Vec::new();
+    if causes.is_empty() && has_failed {
+        let current: Vec<_> = logs.iter().filter(|log| is_current(log.attempt)).collect();
+        let died = exits::blame(catalog, &exits, &symptoms);
+        // A signal is better evidence than a traceback that seemed to be handled. A bare status is not.
+        let is_signal = |finding: &Finding| !finding.message.contains("exited with status");
+        if !died.as_ref().is_some_and(is_signal) {
+            causes.extend(reconsider(&mut survived, &symptoms, &exits));
+        }
+        if causes.is_empty() {
+            findings.extend(died.or_else(|| exits::suspect(&current, &symptoms)));
+        }
+        if causes.is_empty() && findings.is_empty() {
+            causes.extend(earlier.extract_if(.., |it| !it.event.is_symptom()));
+        }
+    }
+    rank_and_fold(&mut findings, group(causes), group(symptoms), context, &rows);
+
+    let earlier = group(earlier.into_iter().filter(|it| !it.event.is_symptom()));
+    findings.extend(
+        earlier.iter().map(|group| outlived(group.finding(context, &rows), "the job was restarted after this")),
+    );
+    findings.extend(logs.iter().flat_map(|log| restarts_with_no_cause(catalog, log)));
+    findings.extend(group(survived).iter().filter_map(|group| aside(group, context)).take(MAX_FINDINGS));
+    findings.extend(logs.iter().filter(|log| log.dropped > 0).map(|log| {
+        let message = format!("{} further errors were not kept", number(log.dropped));
+        CROWDED.finding(message, "give it the logs of fewer jobs or ranks at a time.").in_file(&log.path)
+    }));
+    findings
+}
+
+impl Log<'_> {
+    /// Whether the job in this log worked on after `exit`, as when Slurm has put it in the queue again.
+    fn has_outlived(&self, exit: &Exit) -> bool {
+        let is_later = |event: &&Event| event.doubt == Doubt::Deadly && event.last_line + NEAR >= exit.line;
+        let mut later = self.events.iter().filter(is_later).peekable();
+        later.peek().is_some() && later.all(|event| event.is_survived)
+    }
+}
+
+fn sightings<'a>(logs: &'a [Log], rows: &[&Exit]) -> Vec<Sighting<'a>> {
+    let of_log = |log: &'a Log| {
+        let sight = move |event: &'a Event| Sighting {
+            log,
+            event,
+            rank: event.who.best_rank(log.rank),
+            attempt: log.attempt_at(event.line),
+        };
+        log.events.iter().map(sight)
+    };
+    let mut all: Vec<_> = logs.iter().flat_map(of_log).collect();
+    // With no prefixes, one exception and one rank that exited with 1 belong together. So do one abort and one SIGABRT.
+    for (form, status) in [(Form::Traceback, Status::Code(1)), (Form::Line, Status::Signal(SIGABRT))] {
+        let is_raised = |it: &&mut Sighting| it.event.form == form && it.event.is_exception && !it.event.is_survived;
+        let mut raised: Vec<_> = all.iter_mut().filter(is_raised).filter(|it| !it.is_from_launcher()).collect();
+        let failed: Vec<_> = rows.iter().filter(|row| row.status == status).collect();
+        if let ([only], [row]) = (&mut raised[..], &failed[..]) {
+            only.rank = only.rank.or(row.rank.filter(|_| only.event.count == 1));
+        }
+    }
+    all
+}
+
+/// The last traceback that other ranks' lines made look handled, just before the job failed.
+fn reconsider<'a>(
+    survived: &mut Vec<Sighting<'a>>,
+    symptoms: &[Sighting],
+    exits: &[(&Log, &Exit)],
+) -> Option<Sighting<'a>> {
+    let ends = symptoms.iter().filter(|it| !it.event.is("slurm-cancelled")).map(|it| (it.log, it.event.line));
+    let ends: Vec<_> = ends.chain(exits.iter().map(|(log, exit)| (*log, exit.line))).collect();
+    let is_candidate = |it: &Sighting| {
+        let is_near = |(log, line): &(&Log, u64)| log.path == it.log.path && line.abs_diff(it.event.last_line) <= NEAR;
+        let has_company = it.event.who == Default::default() && it.log.rank.is_none();
+        let is_uncaught = it.event.doubt == Doubt::TopLevel && has_company;
+        let is_last =
+            it.event.doubt == Doubt::Caught && it.event.count == 1 && !symptoms.iter().any(Sighting::is_timeout);
+        it.event.form == Form::Traceback
+            && !it.event.is_symptom()
+            && (is_uncaught || is_last)
+            && ends.iter().any(is_near)
+    };
+    let at =
+        (0..survived.len()).filter(|&at| is_candidate(&survived[at])).max_by_key(|&at| survived[at].event.last_line)?;
+    Some(survived.remove(at))
+}
+
+/// Puts the causes in order after any in `findings`, and hangs the rest beneath the first.
+fn rank_and_fold(
+    findings: &mut Vec<Finding>,
+    causes: Vec<Group>,
+    mut symptoms: Vec<Group>,
+    context: Option<Context>,
+    rows: &[&Exit],
+) {
+    let is_explained: Vec<_> = causes
+        .iter()
+        .map(|it| it.0[0].event.entry.is_some() && causes.iter().any(|other| it.is_explained_by(other)))
+        .collect();
+    let (explained, causes): (Vec<_>, Vec<_>) =
+        causes.into_iter().zip(is_explained).partition(|(_, is_explained)| *is_explained);
+    let [explained, mut causes]: [Vec<_>; 2] =
+        [explained, causes].map(|it| it.into_iter().map(|(group, _)| group).collect());
+    let tier = |group: &Group| match group.0[0].event {
+        _ if explained.iter().any(|other| other.is_explained_by(group) && other.0[0].event.is_exception) => 0,
+        event if event.text.is_empty() || event.is("process-killed") => 4,
+        // An abort with no exception is how an unjoined thread ends, after whatever went wrong.
+        event if event.is("thread-not-joined") => 4,
+        event if event.is_exception && event.doubt != Doubt::Caught => 0,
+        event if event.is_exception => 1,
+        event if event.is("nan-loss") => 3,
+        _ => 2,
+    };
+    causes.sort_by_key(tier);
+    // The launcher's remarks say least, whatever came first.
+    symptoms.sort_by_key(|group| {
+        (group.0[0].is_from_launcher() && !group.0[0].event.is("slurm-cancelled"), !group.0[0].is_timeout())
+    });
+    if findings.is_empty() && causes.is_empty() && !symptoms.is_empty() {
+        causes.push(symptoms.remove(0));
+    }
+    for cause in causes.iter().take(MAX_FINDINGS) {
+        let mut finding = cause.finding(context, rows);
+        // A kernel's assertion has no frame, but the exception that it led to has.
+        if let Some(effect) = explained.iter().find(|it| it.is_explained_by(cause)).map(|it| it.finding(context, rows))
+        {
+            (finding.frame, finding.rank) = (finding.frame.or(effect.frame), finding.rank.or(effect.rank));
+        }
+        findings.push(finding);
+    }
+    if let Some(first) = findings.first_mut() {
+        first.consequences = explained.iter().chain(&symptoms).map(Group::consequence).collect();
+    }
+}
+
+fn outlived(finding: Finding, how: &str) -> Finding {
+    let message = format!("{how}: {}", finding.message);
+    Finding { rule: SURVIVED.id, severity: Severity::Warning, message, ..finding }
+}
+
+/// A warning for the first restart in `log`, if no error there accounts for it.
+fn restarts_with_no_cause(catalog: &Catalog, log: &Log) -> Option<Finding> {
+    let stop = *log.restarts.first()?;
+    let has_cause =
+        log.events.iter().any(|event| event.line <= stop && !event.is_symptom() && event.last_line + NEAR > stop);
+    let exits: Vec<_> =
+        log.exits.iter().filter(|exit| exit.line <= stop && !has_cause).map(|exit| (log, exit)).collect();
+    Some(outlived(exits::blame(catalog, &exits, &[])?, "the job was restarted after this"))
+}
+
+/// The note or the warning for an error that its process survived.
+fn aside(group: &Group, context: Option<Context>) -> Option<Finding> {
+    let (event, finding) = (group.0[0].event, group.finding(context, &[]));
+    if group.0[0].log.restarts.iter().any(|stop| (event.line..event.last_line + NEAR).contains(stop))
+        && !event.is_symptom()
+    {
+        return Some(outlived(finding, "the job was restarted after this"));
+    }
+    match event.form {
+        Form::Traceback if !event.is_symptom() || event.doubt != Doubt::Deadly => {
+            let how =
+                if event.doubt == Doubt::Harmless { "Python ignored this" } else { "the job worked on after this" };
+            let text = if event.text.is_empty() { "a traceback".to_owned() } else { headline(&event.text) };
+            Some(Finding {
+                rule: HANDLED.id,
+                severity: Severity::Note,
+                message: format!("{how}: {text}"),
+                fix: None,
+                ..finding
+            })
+        }
+        // An old PyTorch says this on every machine that has no GPU.
+        Form::Warning if event.is("cuda-no-driver") => None,
+        Form::Warning | Form::Line if !event.is_exception && !event.is_symptom() => {
+            let finding = outlived(finding, "the job worked on after this");
+            Some(if event.doubt == Doubt::Loss { Finding { severity: Severity::Note, ..finding } } else { finding })
+        }
+        _ => None,
+    }
+}

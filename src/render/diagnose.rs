@@ -1,0 +1,25 @@
+//! The last line of `diagnose`.
+
+use std::io::{self, Write};
+
+use mlvet::DiagnoseSummary;
+
+use super::{Style, Summary};
+use crate::words::counted;
+
+impl Summary for DiagnoseSummary {
+    const INPUT: &'static str = "log";
+
+    fn write(&self, _: &mut dyn Write, _: Style) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn verdict(&self, is_ok: bool) -> Option<String> {
+        let read = format!("{} of {}", counted(self.lines, "line"), counted(self.logs, "log"));
+        match (self.job_failed, self.logs) {
+            (true, 0) => Some("Classified".to_owned()),
+            (true, _) => Some(format!("The job failed, by {read}")),
+            (false, _) => is_ok.then(|| format!("No failure in {read}")),
+        }
+    }
+}
