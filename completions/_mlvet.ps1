@@ -30,6 +30,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('sysinfo', 'sysinfo', [CompletionResultType]::ParameterValue, 'Show what this node has, and check that the pieces fit')
             [CompletionResult]::new('probe-gpu', 'probe-gpu', [CompletionResultType]::ParameterValue, 'Allocate and compute on each GPU through libtorch')
             [CompletionResult]::new('repro', 'repro', [CompletionResultType]::ParameterValue, 'Record, compare and apply the settings that make a run repeat')
+            [CompletionResult]::new('replay-transform', 'replay-transform', [CompletionResultType]::ParameterValue, 'Run LLM data through its training transform, and show what the model gets')
             [CompletionResult]::new('diagnose', 'diagnose', [CompletionResultType]::ParameterValue, 'Find why a job died, and the fix, in its logs')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
@@ -231,6 +232,47 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
         'mlvet;repro;help;help' {
             break
         }
+        'mlvet;replay-transform' {
+            [CompletionResult]::new('--train', '--train', [CompletionResultType]::ParameterName, 'The same, beside the next two')
+            [CompletionResult]::new('--validation', '--validation', [CompletionResultType]::ParameterName, 'The validation split')
+            [CompletionResult]::new('--test', '--test', [CompletionResultType]::ParameterName, 'The test split')
+            [CompletionResult]::new('--text-key', '--text-key', [CompletionResultType]::ParameterName, 'The field that holds the text or the messages')
+            [CompletionResult]::new('-j', '-j', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--jobs', '--jobs', [CompletionResultType]::ParameterName, 'Work on N inputs at once [default: one for each core; for probe-gpu, all]')
+            [CompletionResult]::new('--deny', '--deny', [CompletionResultType]::ParameterName, 'Make errors of a rule, given by id or prefix; the longest match wins')
+            [CompletionResult]::new('--warn', '--warn', [CompletionResultType]::ParameterName, 'Make warnings of a rule, given by id or prefix')
+            [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Leave out a rule, given by id or prefix')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'The form of the report')
+            [CompletionResult]::new('--color', '--color', [CompletionResultType]::ParameterName, 'When to use colour')
+            [CompletionResult]::new('--transform', '--transform', [CompletionResultType]::ParameterName, '[default: inferred from the records]')
+            [CompletionResult]::new('--transform-command', '--transform-command', [CompletionResultType]::ParameterName, 'Your own transform: a process that answers each JSON line with an object or a list of them')
+            [CompletionResult]::new('--transform-timeout', '--transform-timeout', [CompletionResultType]::ParameterName, 'Give it this long for each record [default: 30]')
+            [CompletionResult]::new('--tokenizer', '--tokenizer', [CompletionResultType]::ParameterName, 'A tokenizer.json, a model''s folder, or its name on the hub')
+            [CompletionResult]::new('--chat-template', '--chat-template', [CompletionResultType]::ParameterName, 'tokenizer, chatml, default, llama2, gpt_oss or a Jinja file [default: tokenizer]')
+            [CompletionResult]::new('--max-seq-len', '--max-seq-len', [CompletionResultType]::ParameterName, 'The most tokens in a sample [default: the tokenizer''s model_max_length, or 2048]')
+            [CompletionResult]::new('--for', '--for', [CompletionResultType]::ParameterName, 'Set the next three as this trainer does: left, shifted, message; or right, aligned, all')
+            [CompletionResult]::new('--truncate', '--truncate', [CompletionResultType]::ParameterName, 'The end of a long conversation that is cut off')
+            [CompletionResult]::new('--labels', '--labels', [CompletionResultType]::ParameterName, 'Whether a label is the next token, or the same one for the model to shift')
+            [CompletionResult]::new('--mask', '--mask', [CompletionResultType]::ParameterName, 'What is trained on; turn is message for a template that rewrites earlier turns')
+            [CompletionResult]::new('--loader', '--loader', [CompletionResultType]::ParameterName, 'A fixed loader needs exactly one sample from each record')
+            [CompletionResult]::new('--index', '--index', [CompletionResultType]::ParameterName, 'Transform only this record of the first split; -1 is the last')
+            [CompletionResult]::new('--limit', '--limit', [CompletionResultType]::ParameterName, 'Stop after this many records')
+            [CompletionResult]::new('--shuffle-buffer', '--shuffle-buffer', [CompletionResultType]::ParameterName, 'Draw each record at random from the next N')
+            [CompletionResult]::new('--seed', '--seed', [CompletionResultType]::ParameterName, 'The seed of that shuffle')
+            [CompletionResult]::new('--epoch', '--epoch', [CompletionResultType]::ParameterName, 'The epoch, which changes it too')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write the samples to this JSON lines file')
+            [CompletionResult]::new('--state', '--state', [CompletionResultType]::ParameterName, 'Keep the position in this file, and resume from it if it is there')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Make errors of all warnings')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Print only errors and warnings, and no progress bar')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Print every finding and every table in full, and any files passed over')
+            [CompletionResult]::new('--skip-invalid', '--skip-invalid', [CompletionResultType]::ParameterName, 'Drop the samples whose labels are all -100')
+            [CompletionResult]::new('--show', '--show', [CompletionResultType]::ParameterName, 'Print the first record''s samples with their trained tokens marked')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
         'mlvet;diagnose' {
             [CompletionResult]::new('--message', '--message', [CompletionResultType]::ParameterName, 'Classify this one error instead')
             [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'Where the error comes from [default: inferred]')
@@ -274,6 +316,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('sysinfo', 'sysinfo', [CompletionResultType]::ParameterValue, 'Show what this node has, and check that the pieces fit')
             [CompletionResult]::new('probe-gpu', 'probe-gpu', [CompletionResultType]::ParameterValue, 'Allocate and compute on each GPU through libtorch')
             [CompletionResult]::new('repro', 'repro', [CompletionResultType]::ParameterValue, 'Record, compare and apply the settings that make a run repeat')
+            [CompletionResult]::new('replay-transform', 'replay-transform', [CompletionResultType]::ParameterValue, 'Run LLM data through its training transform, and show what the model gets')
             [CompletionResult]::new('diagnose', 'diagnose', [CompletionResultType]::ParameterValue, 'Find why a job died, and the fix, in its logs')
             [CompletionResult]::new('rules', 'rules', [CompletionResultType]::ParameterValue, 'List the rules with their default levels')
             [CompletionResult]::new('explain', 'explain', [CompletionResultType]::ParameterValue, 'Say what a rule means and why it matters')
@@ -310,6 +353,9 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             break
         }
         'mlvet;help;repro;run' {
+            break
+        }
+        'mlvet;help;replay-transform' {
             break
         }
         'mlvet;help;diagnose' {

@@ -31,6 +31,7 @@ complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "check-dataset" -d 'Chec
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "replay-transform" -d 'Run LLM data through its training transform, and show what the model gets'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "diagnose" -d 'Find why a job died, and the fix, in its logs'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "rules" -d 'List the rules with their default levels'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "explain" -d 'Say what a rule means and why it matters'
@@ -194,6 +195,53 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subco
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "env" -d 'Print the variables that must be set before Python starts'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "run" -d 'Run an unmodified command with its Python processes seeded and deterministic'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l train -d 'The same, beside the next two' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l validation -d 'The validation split' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l test -d 'The test split' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l text-key -d 'The field that holds the text or the messages' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l allow -d 'Leave out a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l format -d 'The form of the report' -r -f -a "human\t''
+json\t''
+markdown\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l transform -d '[default: inferred from the records]' -r -f -a "plaintext\t''
+conversation\t''
+identity\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l transform-command -d 'Your own transform: a process that answers each JSON line with an object or a list of them' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l transform-timeout -d 'Give it this long for each record [default: 30]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l tokenizer -d 'A tokenizer.json, a model\'s folder, or its name on the hub' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l chat-template -d 'tokenizer, chatml, default, llama2, gpt_oss or a Jinja file [default: tokenizer]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l max-seq-len -d 'The most tokens in a sample [default: the tokenizer\'s model_max_length, or 2048]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l for -d 'Set the next three as this trainer does: left, shifted, message; or right, aligned, all' -r -f -a "hyperparallel\t''
+trl\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l truncate -d 'The end of a long conversation that is cut off' -r -f -a "left\t''
+right\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l labels -d 'Whether a label is the next token, or the same one for the model to shift' -r -f -a "shifted\t''
+aligned\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l mask -d 'What is trained on; turn is message for a template that rewrites earlier turns' -r -f -a "message\t''
+turn\t''
+generation\t''
+all\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l loader -d 'A fixed loader needs exactly one sample from each record' -r -f -a "dynamic\t''
+fixed\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l index -d 'Transform only this record of the first split; -1 is the last' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l limit -d 'Stop after this many records' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l shuffle-buffer -d 'Draw each record at random from the next N' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l seed -d 'The seed of that shuffle' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l epoch -d 'The epoch, which changes it too' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l output -d 'Write the samples to this JSON lines file' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l state -d 'Keep the position in this file, and resume from it if it is there' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l skip-invalid -d 'Drop the samples whose labels are all -100'
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l show -d 'Print the first record\'s samples with their trained tokens marked'
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l message -d 'Classify this one error instead' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l context -d 'Where the error comes from [default: inferred]' -r -f -a "cuda\t''
 distributed\t''
@@ -221,16 +269,17 @@ json\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand explain" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "check-dataset" -d 'Check that SEEDS .npz archives will load and train'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "diagnose" -d 'Find why a job died, and the fix, in its logs'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro diagnose rules explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "check-dataset" -d 'Check that SEEDS .npz archives will load and train'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "replay-transform" -d 'Run LLM data through its training transform, and show what the model gets'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "diagnose" -d 'Find why a job died, and the fix, in its logs'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "save" -d 'Write the seed, and this node\'s PyTorch, CUDA and cuDNN versions, to a file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "check" -d 'Compare such a file with this node; a difference is an error'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "env" -d 'Print the variables that must be set before Python starts'

@@ -22,6 +22,7 @@ mod diagnose;
 mod input;
 mod node;
 mod profile;
+mod replay;
 mod report;
 mod run;
 
@@ -37,6 +38,10 @@ pub use node::{
 pub use profile::{
     Consumer, DevicePeak, ExpectedRanks, GroupList, MemorySummary, OperatorLoad, OperatorMemory, PassedOver,
     ProfileKind, ProfileOptions, ProfileSummary, RoleSummary, TableSummary, TraceSummary,
+};
+pub use replay::{
+    Alternative, Counts, Labels, LengthRange, Mask, Percentile, ReplayOptions, ReplaySummary, Sample, SampleStream,
+    Settings, ShownSample, Span, SplitSummary, Trainer, Transform, TransformDataset, Truncate,
 };
 pub use report::{Class, Consequence, Error, Finding, Frame, Input, Level, Place, Report, Rule, Severity, Status};
 pub use run::{Progress, RunOptions};
@@ -110,6 +115,16 @@ pub fn repro_save(options: &ReproOptions) -> Result<Report<ReproSummary>, Error>
 /// If an option is invalid.
 pub fn repro_check(options: &ReproOptions) -> Result<Report<ReproSummary>, Error> {
     node::repro::check(options, &config::levels(&options.run)?)
+}
+
+/// Runs LLM data through its training transform. [`TransformDataset`] gives the samples themselves.
+///
+/// # Errors
+///
+/// If an option is invalid, a state is from another run, an output cannot be written, or the
+/// progress callback cancels the run.
+pub fn replay_transform(options: &ReplayOptions) -> Result<Report<ReplaySummary>, Error> {
+    replay::check(options, &config::levels(&options.run)?)
 }
 
 /// Finds why a job failed in its logs. The first finding is the cause.

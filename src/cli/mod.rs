@@ -9,6 +9,7 @@ mod levels;
 mod lookup;
 mod node;
 mod probe_gpu;
+mod replay_transform;
 mod repro;
 mod sysinfo;
 mod validate_profile;
@@ -33,6 +34,7 @@ Examples:
   mlvet check-dataset train.npz val.npz
   mlvet sysinfo
   mlvet probe-gpu --size 90%
+  mlvet replay-transform chat.jsonl --tokenizer ./model
   mlvet diagnose slurm-1234.out
   mlvet explain trace/truncated
 
@@ -53,6 +55,7 @@ enum Command {
     Sysinfo(sysinfo::Args),
     ProbeGpu(probe_gpu::Args),
     Repro(repro::Args),
+    ReplayTransform(Box<replay_transform::Args>),
     Diagnose(diagnose::Args),
     Rules(lookup::Rules),
     Explain(lookup::Explain),
@@ -66,6 +69,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Sysinfo(args) => args.run(),
         Command::ProbeGpu(args) => args.run(),
         Command::Repro(args) => args.run(),
+        Command::ReplayTransform(args) => args.run(),
         Command::Diagnose(args) => args.run(),
         Command::Rules(args) => args.run(),
         Command::Explain(args) => args.run(),

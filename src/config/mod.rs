@@ -2,11 +2,12 @@
 
 use crate::report::{Error, Levels, Rule};
 use crate::run::{RunOptions, walk};
-use crate::{dataset, diagnose, node, profile};
+use crate::{dataset, diagnose, node, profile, replay};
 
 /// Every rule, by id.
 pub(crate) fn rules() -> Vec<&'static Rule> {
-    let mut rules = [&[walk::RULES], dataset::RULES, &node::rules(), profile::RULES].concat().concat();
+    let mut rules =
+        [&[walk::RULES], dataset::RULES, &node::rules(), profile::RULES, &replay::all_rules()].concat().concat();
     rules.extend(diagnose::rules());
     rules.sort_by_key(|rule| rule.id);
     rules

@@ -203,6 +203,10 @@ impl<'a> Catalog<'a> {
         &READY
     }
 
+    pub(super) fn called(&self, id: &str) -> Option<&'a Entry> {
+        self.entries.iter().copied().find(|entry| entry.id == id)
+    }
+
     /// The first entry that `text` matches.
     pub(super) fn find(&self, text: &str) -> Option<&'a Entry> {
         let mut candidates: Vec<_> =

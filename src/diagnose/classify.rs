@@ -32,7 +32,7 @@ pub(super) fn message(catalog: &Catalog, text: &str, context: Option<Context>) -
         let fits =
             |(own, words, _): &&(_, &[&str], _)| *own == context && words.iter().all(|word| lower.contains(word));
         let (.., id) = HANDLERS.iter().find(fits)?;
-        catalog.entries.iter().copied().find(|entry| entry.id == *id)
+        catalog.called(id)
     };
     let known = catalog.find(text);
     let Some(context) = context else {
@@ -46,7 +46,7 @@ pub(super) fn message(catalog: &Catalog, text: &str, context: Option<Context>) -
         ];
         let mut guesses = guesses.into_iter().filter(|(is_likely, _)| *is_likely).map(|(_, context)| context);
         return match guesses.clone().find_map(|context| Some((context, handle(context)?))) {
-            Some((context, entry)) if known.is_none() => describe(Some(entry), text, Some(context)),
+            Some((context, entry)) if known.is_none() => guess(entry, text, context),
             _ => describe(known, text, guesses.next().filter(|_| is_data || is_model)),
         };
     };
@@ -55,9 +55,15 @@ pub(super) fn message(catalog: &Catalog, text: &str, context: Option<Context>) -
     match handle(context)
         .map(|entry| known.filter(is_device_memory).filter(|_| is_device_memory(&entry)).unwrap_or(entry))
     {
-        Some(entry) => describe(Some(entry), text, Some(context)),
+        Some(entry) if known.is_some_and(|known| known.id == entry.id) => describe(known, text, Some(context)),
+        Some(entry) => guess(entry, text, context),
         None => Finding { class: context.class(), ..describe(known, text, Some(context)) },
     }
+}
+
+/// Bare words give the class and the advice, but do not prove what the entry would say of them.
+fn guess(entry: &Entry, text: &str, context: Context) -> Finding {
+    Finding { message: headline(text), ..describe(Some(entry), text, Some(context)) }
 }
 
 fn is_device_memory(entry: &Entry) -> bool {

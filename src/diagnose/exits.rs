@@ -6,7 +6,7 @@ use super::catalog::Catalog;
 use super::classify::describe;
 use super::launcher::{Exit, SIGABRT, SIGKILL, Status};
 use super::scan::Log;
-use super::verdict::{Sighting, ranks_in_words};
+use super::sighting::{Sighting, ranks_in_words};
 use crate::report::words::signal_name;
 use crate::report::{Finding, Place, rules};
 
@@ -80,7 +80,7 @@ fn explain(catalog: &Catalog, status: Status, who: &str) -> Finding {
                  memory, use fewer DataLoader workers, or load the model on one rank at a time.",
             );
         }
-        11 => return describe(catalog.entries.iter().copied().find(|entry| entry.id == "segfault"), &died, None),
+        11 => return describe(catalog.called("segfault"), &died, None),
         SIGABRT => {
             "native code gave up. If the work was done by then, call `destroy_process_group()` and join your \
              threads before the script ends. PYTHONFAULTHANDLER=1 shows where it happens."
@@ -110,6 +110,9 @@ pub(super) fn suspect(logs: &[&Log], symptoms: &[Sighting]) -> Option<Finding> {
     // A gap in the ranks is one that wrote nothing, unless the logs are plainly those of some nodes only.
     let (lowest, highest) = (*waited.first()?.min(seen.first()?), *seen.last()?);
     let lowest = if lowest == 1 { 0 } else { lowest };
+    // The last rank leaves no gap, but NCCL may have said how many there are.
+    let size = logs.iter().filter_map(|log| log.world_size).max().filter(|size| size / 2 < seen.len() as u64);
+    let highest = highest.max(size.unwrap_or(0).saturating_sub(1));
     let is_dense = (highest - lowest) / 2 <= seen.len() as u64;
     let all = if is_dense { (lowest..=highest).collect() } else { seen };
     let suspects: BTreeSet<_> = all.difference(&waited).copied().collect();

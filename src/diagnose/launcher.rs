@@ -37,12 +37,13 @@ pub(super) struct Launcher {
 /// More than any job has ranks that fail at once.
 const MAX_EXITS: usize = 20_000;
 
-const FORMS: [&str; 10] = [
+const FORMS: [&str; 11] = [
     r"^\s*exitcode  : (?<code>-?\d+) \(pid: (?<pid>\d+)",
     r"failed \(exitcode: (?<code>-?\d+)\) local_rank: (?<rank>\d+) \(pid: (?<pid>\d+)",
     r"srun: error: (?<host>\S+): tasks? (?<rank>\d+)\S*: (?:Exited with exit code (?<code>\d+)|(?<name>[A-Z][a-z]+))",
     r"process rank (?<rank>\d+) with PID \d+ on node (?<host>\S+) exited on signal (?<signal>\d+)",
     r"process (?<rank>\d+) terminated with (?:signal (?<name>SIG\w+)|exit code (?<code>\d+))",
+    r"rank: (?<rank>\d+)\] Child process with PID \d+ terminated with code (?<code>-?\d+)",
     r" exits with return code = (?<code>-?\d+)",
     r"KILLED BY SIGNAL: (?<signal>\d+)",
     r"died with <Signals\.\w+: (?<signal>\d+)>",
@@ -91,7 +92,7 @@ impl Launcher {
 
     /// `writer` is the rank whose line it is, for the forms that name none.
     pub(super) fn read(&mut self, body: &str, line: u64, writer: Option<u64>) {
-        static COMPILED: LazyLock<[Regex; 10]> = LazyLock::new(|| FORMS.map(|form| Regex::new(form).unwrap()));
+        static COMPILED: LazyLock<[Regex; 11]> = LazyLock::new(|| FORMS.map(|form| Regex::new(form).unwrap()));
         if self.exits.len() + self.forced.len() >= MAX_EXITS {
             return;
         }

@@ -29,6 +29,8 @@ pub(super) enum Form {
     Warning,
     /// The launcher's copy of a rank's traceback.
     Echo,
+    /// A last line that sounds fatal, and is not in the catalogue.
+    LastWords,
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +52,10 @@ pub(super) struct Event<'a> {
     pub(super) is_survived: bool,
     /// What its process had done by then.
     pub(super) before: Work,
+    /// The same for all processes of its log; once the log is read, what they have done since.
+    pub(super) around: Work,
+    /// Whether a logger printed it, which Python itself does not do.
+    pub(super) is_logged: bool,
 }
 
 impl<'a> Event<'a> {
@@ -69,11 +75,13 @@ impl<'a> Event<'a> {
             last_line: line,
             is_survived: false,
             before: Work::default(),
+            around: Work::default(),
+            is_logged: false,
         }
     }
 
     pub(super) fn is_symptom(&self) -> bool {
-        self.entry.is_some_and(|entry| entry.role == Role::Symptom)
+        self.form == Form::LastWords || self.entry.is_some_and(|entry| entry.role == Role::Symptom)
     }
 
     pub(super) fn is(&self, id: &str) -> bool {
@@ -111,6 +119,8 @@ pub(super) struct Ledger<'a> {
     /// The processes that have an open doubt.
     doubted: usize,
     patience: u32,
+    /// The work of all processes, on the lines that were watched.
+    pub(super) around: Work,
     /// The errors that there was no room for, and that were not seen to be survived.
     pub(super) dropped: u64,
 }
@@ -139,11 +149,15 @@ impl<'a> Ledger<'a> {
 
     /// Counts a line of `who` that is no error.
     pub(super) fn observe(&mut self, who: Who, body: &str) {
-        self.patience = self.patience.saturating_sub(1);
-        let mut work = None;
+        if !self.is_watching() {
+            return;
+        }
+        self.patience -= 1;
+        let work = Work::of(body);
+        self.around += work;
         for who in [Some(who), who.rank.map(|_| who.unmarked())].into_iter().flatten() {
             let Some(process) = self.processes.get_mut(&who).filter(|it| !it.open.is_empty()) else { continue };
-            process.work += *work.get_or_insert_with(|| Work::of(body));
+            process.work += work;
             process.open.retain(|(doubt, before)| !doubt.is_dispelled(process.work - *before));
             self.doubted -= usize::from(process.open.is_empty());
         }
@@ -166,7 +180,7 @@ impl<'a> Ledger<'a> {
             Slot::Occupied(slot) => {
                 let first = slot.into_mut();
                 (first.count, first.last_line) = (first.count + 1, event.line);
-                (first.before, first.doubt) = (event.before, event.doubt);
+                (first.before, first.around, first.doubt) = (event.before, event.around, event.doubt);
             }
             Slot::Vacant(slot) if has_room => drop(slot.insert(event)),
             Slot::Vacant(_) => self.dropped += 1,
@@ -205,6 +219,7 @@ impl<'a> Ledger<'a> {
     pub(super) fn finish(mut self) -> Vec<Event<'a>> {
         self.retire_survived();
         let mut events: Vec<_> = self.live.into_values().chain(self.survived.into_values()).collect();
+        events.iter_mut().for_each(|event| event.around = self.around - event.around);
         events.sort_by_key(|event| (event.line, event.gist(), event.is_survived));
         events
     }

@@ -8,12 +8,14 @@ mod catalog;
 mod classify;
 mod exits;
 mod files;
+mod last_words;
 mod launcher;
 mod ledger;
 mod lines;
 mod memory;
 mod prefix;
 mod scan;
+mod sighting;
 mod stage;
 mod traceback;
 mod verdict;
@@ -35,7 +37,11 @@ use crate::run::{Meter, RunOptions, threads, walk};
 
 pub(crate) fn rules() -> Vec<&'static Rule> {
     let known = catalog::built_in().iter().map(catalog::Entry::rule);
-    [classify::RULES, exits::RULES, files::RULES, verdict::RULES].concat().into_iter().chain(known).collect()
+    [classify::RULES, exits::RULES, files::RULES, sighting::RULES, verdict::RULES]
+        .concat()
+        .into_iter()
+        .chain(known)
+        .collect()
 }
 
 type Tee = dyn Fn(&[u8]) + Send + Sync;

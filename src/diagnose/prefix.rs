@@ -123,14 +123,14 @@ pub(super) fn in_path(path: &Path) -> (Option<u64>, Option<u32>) {
         Regex::new(r"(?i)(?:^|/)attempt_\d+/(\d+)/|(?:^|[^a-z])(?:rank[-_.=]?|workerlog\.)(\d+)[^/]*(?:/[^/]+)?$")
             .unwrap()
     });
-    let text = path.to_string_lossy();
+    let text = path.to_string_lossy().replace("node_rank", "node").replace("node-rank", "node");
     // The file's own name comes first, since a folder may be named after a LoRA's rank.
     let rank = |text: &str| RANK.captures(text)?.iter().skip(1).flatten().next()?.as_str().parse().ok();
     let attempt =
         text.rsplit_once("attempt_").and_then(|(_, rest)| number(rest)).filter(|(_, rest)| rest.starts_with('/'));
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = text.rsplit('/').next().unwrap_or_default();
     let is_generic = ["stderr", "stdout", "error.json", "log"].iter().any(|start| name.starts_with(start));
-    (rank(&name).or_else(|| rank(&text).filter(|_| is_generic)), attempt.and_then(|(number, _)| number.try_into().ok()))
+    (rank(name).or_else(|| rank(&text).filter(|_| is_generic)), attempt.and_then(|(number, _)| number.try_into().ok()))
 }
 
 #[cfg(test)]
@@ -165,6 +165,7 @@ mod tests {
             ("lg/none_x/attempt_2/7/stderr.log", (Some(7), Some(2))),
             ("out/1/rank.03/stderr", (Some(3), None)),
             ("lora_rank16/train.log", (None, None)),
+            ("node_rank0.log", (None, None)),
             ("frank2.log", (None, None)),
         ] {
             assert_eq!(in_path(Path::new(path)), expected, "{path}");

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::sync::LazyLock;
 
 use foldhash::HashMap;
 use regex::bytes::Regex;
 
 use super::catalog::{Catalog, Seen};
+use super::last_words::{self, Last};
 use super::launcher::{Exit, Launcher, SIGKILL, Status};
 use super::ledger::{Event, Form, Ledger};
 use super::lines::Lines;
@@ -58,6 +58,8 @@ pub(super) struct Log<'a> {
     pub(super) restarts: Vec<u64>,
     /// The ranks that were seen to write to it.
     pub(super) ranks: BTreeSet<u64>,
+    /// The size of the largest communicator that NCCL has logged.
+    pub(super) world_size: Option<u64>,
     /// Whether its last lines say that the work is done.
     pub(super) ends_well: bool,
     /// The errors that there was no room for.
@@ -70,6 +72,8 @@ struct Open {
     /// Whose it is, which for a copy in torchrun's table is not whose lines they are.
     owner: Who,
     before: Work,
+    around: Work,
+    is_logged: bool,
     last_line: u64,
 }
 
@@ -151,6 +155,8 @@ impl<'a> Scanner<'a, '_> {
 
     fn read_launcher(&mut self, who: Who, body: &str, number: u64) {
         self.launcher.read_field(body);
+        let size = body.split_once(" nranks ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+        self.log.world_size = self.log.world_size.max(size);
         self.launcher.read(body, number, who.best_rank(self.log.rank));
         if body.contains("failed (exitcode") {
             self.confirm_restart();
@@ -211,16 +217,14 @@ impl<'a> Scanner<'a, '_> {
             )
         };
         let Some(known) = entry else { return false };
-        // The watchdog of an older PyTorch names its rank only here.
-        let named = || body.split_once("Rank ")?.1.split_once(']')?.0.parse().ok();
-        let owner = Who { rank: who.rank.or_else(named), ..who };
+        let owner = Who { rank: who.rank.or(named_rank(body)), ..who };
         if known.id.ends_with("-timeout") && self.log.ranks.len() < 2 {
             lines.before().for_each(|line| self.note_rank(prefix::split(&prefix::plain(line)).0));
         }
         // In a very long line, the place that matched is what tells.
         let at = known.literals.iter().find_map(|it| text.find(it)).filter(|at| *at > 400).map_or(0, |at| at - 100);
         let event = Event::new(form, entry, &text[text.floor_char_boundary(at)..], number, owner, doubt);
-        self.ledger.add(Event { before: self.ledger.work_of(owner), ..event }, self.stops);
+        self.ledger.add(Event { before: self.ledger.work_of(owner), around: self.ledger.around, ..event }, self.stops);
         true
     }
 
@@ -232,8 +236,9 @@ impl<'a> Scanner<'a, '_> {
             self.close_where(|open| open.last_line <= middle);
         }
         let before = self.ledger.work_of(who);
+        let (around, is_logged) = (self.ledger.around, traceback.doubt == Doubt::Caught);
         self.ledger.watch(who, traceback.doubt, before);
-        self.open.insert(who, Open { traceback, form, owner, before, last_line: number });
+        self.open.insert(who, Open { traceback, form, owner, before, around, is_logged, last_line: number });
     }
 
     fn close_where(&mut self, is_over: impl Fn(&Open) -> bool) {
@@ -244,21 +249,26 @@ impl<'a> Scanner<'a, '_> {
     }
 
     fn close(&mut self, who: Who) {
-        let Some(Open { traceback, form, mut owner, before, .. }) = self.open.remove(&who) else { return };
+        let Some(Open { traceback, form, mut owner, before, around, is_logged, .. }) = self.open.remove(&who) else {
+            return;
+        };
         let mut doubt = traceback.doubt;
         let verdict = traceback.finish(&self.search.catalog);
         let exception = verdict.exception;
-        if let Some(rank) = self.spawned.take() {
-            owner.rank = Some(rank);
-        }
+        owner.rank = self.spawned.take().or(owner.rank).or(named_rank(&exception.text));
+        let is_mute = form == Form::Line && doubt == Doubt::Deadly && !exception.text.contains("what():");
+        let entry = verdict.entry.or_else(|| self.search.catalog.called("native-abort").filter(|_| is_mute));
         if form == Form::Echo || verdict.entry.is_some_and(|entry| entry.id == "child-failed") {
             doubt = Doubt::Deadly;
         }
         let ended_as = verdict.ended_as.and_then(|text| Some(text.lines().next()?.chars().take(200).collect()));
-        let event = Event::new(form, verdict.entry, &exception.text, exception.line, owner, doubt);
+        let event = Event::new(form, entry, &exception.text, exception.line, owner, doubt);
         let (frame, context) = (exception.frame, exception.context);
         let before = if owner == who { before } else { self.ledger.work_of(owner) };
-        self.ledger.add(Event { is_exception: true, ended_as, frame, context, before, ..event }, self.stops);
+        self.ledger.add(
+            Event { is_exception: true, ended_as, frame, context, before, around, is_logged, ..event },
+            self.stops,
+        );
     }
 
     fn finish(mut self, lines: &Lines<impl Read>) -> Log<'a> {
@@ -266,51 +276,36 @@ impl<'a> Scanner<'a, '_> {
         self.confirm_restart();
         let has_text = |(_, line): &(u64, &[u8])| line.iter().any(|byte| *byte > b' ');
         self.log.lines = lines.tail().find(has_text).map_or(lines.has_text.into(), |(number, _)| number);
-        self.read_last_words(lines);
+        self.log.ends_well = last_words::read(&self.search.catalog, lines, self.claimed, |found| match found {
+            Last::Error(event) => self.ledger.add(
+                Event { before: self.ledger.work_of(event.who), around: self.ledger.around, ..*event },
+                self.stops,
+            ),
+            Last::Kill(who, line) => {
+                let (status, rank) = (Status::Signal(SIGKILL), who.best_rank(self.log.rank));
+                self.launcher.exits.push(Exit { status, rank, host: None, pid: None, line, is_row: false });
+            }
+        });
         let dropped = self.ledger.dropped;
         Log { events: self.ledger.finish(), exits: self.launcher.exits, dropped, ..self.log }
     }
+}
 
-    /// A job that catches its error, prints it and exits leaves no traceback, only its last lines.
-    fn read_last_words(&mut self, lines: &Lines<impl Read>) {
-        static SOUNDS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-            let bad = "(?i-u)error|fail|fatal|abort|out of memory|fault|cannot|can't|unable|exceeded";
-            [bad, r"(?i-u)\b(?:info|debug)\b|warning|retry|recover|skip|ignor|fall\w* ?back|instead"]
-                .map(|it| Regex::new(it).unwrap())
-        });
-        let mut after = Work::default();
-        for (number, raw) in lines.tail().take(40).take_while(|(number, _)| *number >= self.claimed) {
-            let line = prefix::plain(raw);
-            let (who, body) = prefix::split(&line);
-            let [is_bad, is_calm] = SOUNDS.each_ref().map(|sound| sound.is_match(body.as_bytes()));
-            let is_new = number > self.claimed && is_bad && !is_calm;
-            if let Some(entry) = self.search.catalog.find(body).filter(|_| is_new) {
-                let event = Event::new(Form::Line, Some(entry), body, number, who, Doubt::Deadly);
-                let earlier = lines.tail().filter(|(other, _)| *other < number).take(3);
-                let context =
-                    earlier.map(|(_, it)| Context::of_code(&prefix::plain(it))).find(Option::is_some).flatten();
-                self.ledger.add(Event { before: self.ledger.work_of(who), context, ..event }, self.stops);
-                continue;
-            }
-            // A shell's word comes right after the last bar, on its line.
-            if body.trim_end() == "Killed" || body.trim_end().ends_with("]Killed") {
-                let (status, rank) = (Status::Signal(SIGKILL), who.best_rank(self.log.rank));
-                self.launcher.exits.push(Exit { status, rank, host: None, pid: None, line: number, is_row: false });
-            }
-            after += Work::of(body);
-            self.log.ends_well |= after.ends > 0;
-            if after.steps + after.moves > 0 || after.bars > 2 || after.others > 5 {
-                break;
-            }
-        }
-    }
+/// The watchdog of an older PyTorch names its rank only in its text, as `[Rank 3]`.
+fn named_rank(text: &str) -> Option<u64> {
+    text.split_once("Rank ")?.1.split_once(']')?.0.parse().ok()
 }
 
 /// What the words before a traceback say of its fate.
 fn announced(lead: &str, previous: &str) -> Doubt {
     let has = |words: &[&str]| words.iter().any(|word| lead.contains(word) || previous.contains(word));
-    if has(&["Exception ignored", "--- Logging error ---", "Error in atexit"]) {
+    let is_warning =
+        lead.contains("WARNING") || (lead.starts_with('W') && lead[1..].starts_with(|c: char| c.is_ascii_digit()));
+    if has(&["Exception ignored", "--- Logging error ---", "Error in atexit"]) || is_warning {
         Doubt::Harmless
+    } else if has(&["Error executing job with overrides"]) {
+        // Hydra prints the traceback itself, without its own frames, and exits.
+        Doubt::Deadly
     } else if has(&["ERROR", "WARNING", "etrying", "kipping"]) && !Work::of(previous).is_progress() {
         Doubt::Caught
     } else {

@@ -212,13 +212,17 @@ impl Traceback {
         // Code is indented by four, and a table or an exception group indents everything by two more.
         let is_code = body.trim_start_matches("    |").starts_with("    ") && !body.trim_start().starts_with('|');
         if let Some(frame) = frame(trimmed) {
-            if !self.has_frames && self.doubt != Doubt::Harmless {
+            if !self.has_frames && ![Doubt::Harmless, Doubt::Deadly].contains(&self.doubt) {
                 self.doubt = match &frame.function[..] {
-                    "__del__" => Doubt::Harmless,
+                    "__del__" | "_run_finalizers" => Doubt::Harmless,
                     "_run_module_as_main" => Doubt::Deadly,
                     "<module>" => self.doubt,
                     _ => Doubt::Caught,
                 };
+            }
+            // Its background threads often fail as the process ends, and the job's own code is not in them.
+            if self.doubt == Doubt::Caught && self.current.frame.is_none() && frame.path.contains("/wandb/sdk/") {
+                self.doubt = Doubt::Harmless;
             }
             self.has_frames = true;
             self.current.context = Context::enter(self.current.context, Context::of_frame(&frame));
@@ -244,7 +248,10 @@ impl Traceback {
         let last = self.chain.len() - 1;
         // The first of the exceptions that `at` was raised directly from.
         let root_of = |at: usize| (1..=at).rev().find(|&it| self.chain[it].link == Link::During).unwrap_or(0);
-        let chosen = match (0..=last).rev().find(|&at| is(at, Role::Cause)) {
+        // Code catches a missing module in order to do without it.
+        let is_optional =
+            |at: usize| at < root_of(last) && entries[at].is_some_and(|entry| entry.id == "module-missing");
+        let chosen = match (0..=last).rev().find(|&at| is(at, Role::Cause) && !is_optional(at)) {
             Some(known) => (root_of(known)..=known).find(|&at| is(at, Role::Cause)).unwrap_or(known),
             None if is(0, Role::Symptom) => 0,
             // A barrier in a `finally` fails because of what came before.

@@ -1,18 +1,16 @@
 //! Chooses the cause from the facts of all logs, and folds what follows from it beneath it.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
-
 use super::catalog::Catalog;
-use super::classify::{describe, headline};
+use super::classify::headline;
 use super::exits;
-use super::launcher::{Exit, SIGABRT, Status};
+use super::launcher::Exit;
 use super::ledger::{Event, Form};
 use super::scan::Log;
+use super::sighting::{Group, Sighting, group, sightings};
 use super::stage::Context;
 use super::work::Doubt;
-use crate::report::words::{merged, number, run_list};
-use crate::report::{Consequence, Finding, Place, Severity, rules};
+use crate::report::words::number;
+use crate::report::{Finding, Severity, rules};
 
 rules! {
     HANDLED = "diagnose/handled", Note, Training,
@@ -23,10 +21,6 @@ rules! {
     what: "A known failure after which the job worked on, or was restarted.",
     why: "It cost time or changed the run, as when CUDA does not start and the job goes on on the CPU.";
 
-    CUT = "diagnose/cut-traceback", Error, Training,
-    what: "A traceback stops before its exception.",
-    why: "The process was killed as it printed, or the log was copied too early. The frames are all that is known.";
-
     CROWDED = "diagnose/too-many-errors", Warning, Configuration,
     what: "A log has more different errors than are kept, which is 8,000 symptoms and as many causes.",
     why: "The first ones were judged, and the cause is usually among those.";
@@ -36,122 +30,6 @@ rules! {
 const NEAR: u64 = 300;
 /// More different errors than this are counted but not listed.
 const MAX_FINDINGS: usize = 50;
-
-/// An event with what its log adds to it.
-#[derive(Clone, Copy)]
-pub(super) struct Sighting<'a> {
-    pub(super) log: &'a Log<'a>,
-    pub(super) event: &'a Event<'a>,
-    pub(super) rank: Option<u64>,
-    pub(super) attempt: Option<u32>,
-}
-
-impl Sighting<'_> {
-    pub(super) fn is_timeout(&self) -> bool {
-        self.event.is("collective-timeout") || self.event.is("hccl-timeout")
-    }
-
-    pub(super) fn is_from_launcher(&self) -> bool {
-        let ids = [
-            "child-failed",
-            "terminated",
-            "task-exited",
-            "script-failed",
-            "process-died",
-            "slurm-cancelled",
-            "interrupted",
-        ];
-        ids.iter().any(|id| self.event.is(id))
-    }
-
-    fn place(&self) -> Place {
-        Place { path: Some(self.log.path.clone()), ..Place::line(self.event.line) }
-    }
-}
-
-impl Log<'_> {
-    pub(super) fn attempt_at(&self, line: u64) -> Option<u32> {
-        let counted = (!self.restarts.is_empty()).then(|| self.restarts.partition_point(|stop| *stop < line) as u32);
-        self.attempt.or(counted)
-    }
-}
-
-/// `rank 3`, or `ranks 0-2,4`.
-pub(super) fn ranks_in_words(ranks: &BTreeSet<u64>) -> String {
-    let list = run_list(&merged(ranks.iter().map(|&rank| (rank, rank)).collect()));
-    format!("rank{} {list}", if ranks.len() == 1 { "" } else { "s" })
-}
-
-/// Equal errors. The first is the one that shows them best.
-struct Group<'a>(Vec<Sighting<'a>>);
-
-fn group<'a>(sightings: impl IntoIterator<Item = Sighting<'a>>) -> Vec<Group<'a>> {
-    let (mut groups, mut known) = (Vec::<Group>::new(), HashMap::new());
-    for sighting in sightings {
-        let at = *known.entry(sighting.event.gist()).or_insert(groups.len());
-        groups.resize_with(groups.len().max(at + 1), || Group(Vec::new()));
-        groups[at].0.push(sighting);
-    }
-    for Group(alike) in &mut groups {
-        alike.sort_by_key(|it| (Reverse(it.attempt), it.event.form == Form::Echo, it.event.frame.is_none()));
-    }
-    groups
-}
-
-impl Group<'_> {
-    fn ranks(&self) -> BTreeSet<u64> {
-        self.0.iter().filter(|it| !it.is_from_launcher()).filter_map(|it| it.rank).collect()
-    }
-
-    /// A rank dies once, however often the launcher and its other files repeat how.
-    fn count(&self) -> u64 {
-        let own = self.0.iter().filter(|it| it.event.form != Form::Echo);
-        let is_once = !self.0[0].event.is_survived && self.0[0].event.is_exception || self.0[0].is_timeout();
-        match self.ranks().len() as u64 {
-            ranks if ranks > 0 && is_once => ranks,
-            _ => own.map(|it| it.event.count).sum::<u64>().max(1),
-        }
-    }
-
-    fn finding(&self, context: Option<Context>, rows: &[&Exit]) -> Finding {
-        let (first, ranks) = (self.0[0], self.ranks());
-        let event = first.event;
-        let mut finding = match event.entry {
-            None if event.text.is_empty() => CUT.finding(
-                "a traceback stops before its exception",
-                "copy the log again if the job was still running. If not, look for what killed the process.",
-            ),
-            None => describe(None, &headline(&event.text), context.or(event.context)),
-            known => describe(known, &event.text, context.or(event.context)),
-        };
-        if let Some(last) = &event.ended_as {
-            finding.message += &format!(" (which led to {last})");
-        }
-        let rank = first.rank.or(ranks.first().copied()).filter(|_| !first.is_from_launcher());
-        let host = rows.iter().find(|row| rank.is_some() && row.rank == rank).and_then(|row| row.host.clone());
-        let mut seen = BTreeSet::from([rank]);
-        let others = self.0[1..].iter().filter(|it| it.event.form != Form::Echo && seen.insert(it.rank));
-        let finding = finding.at(first.place()).times(self.count()).also_at(others.map(Sighting::place));
-        let ranks = if ranks.len() > 1 { Vec::from_iter(ranks) } else { Vec::new() };
-        Finding { rank, ranks, host, attempt: first.attempt, frame: event.frame.clone().map(Box::new), ..finding }
-    }
-
-    fn consequence(&self) -> Consequence {
-        let first = self.0[0];
-        let rule = first.event.entry.map_or(&super::classify::UNKNOWN, |entry| entry.rule());
-        let message = match first.event.entry {
-            Some(_) if !rule.what.is_empty() => rule.what.trim_end_matches('.').to_owned(),
-            _ => headline(&first.event.text),
-        };
-        let (path, line) = (first.log.path.clone(), first.event.line);
-        Consequence { rule: rule.id, message, count: self.count(), ranks: Vec::from_iter(self.ranks()), path, line }
-    }
-
-    fn is_explained_by(&self, other: &Group) -> bool {
-        let (ours, theirs) = (self.0[0].event.entry, other.0[0].event.entry);
-        ours.zip(theirs).is_some_and(|(ours, theirs)| theirs.explains.contains(&ours.id))
-    }
-}
 
 /// The findings in the order in which to read them.
 pub(super) fn judge(catalog: &Catalog, logs: &[Log], context: Option<Context>) -> Vec<Finding> {
@@ -170,14 +48,18 @@ pub(super) fn judge(catalog: &Catalog, logs: &[Log], context: Option<Context>) -
             _ => earlier.push(sighting),
         }
     }
-    // Standard error may end in a handled traceback while the work goes on in standard output.
-    let is_caught = |it: &Sighting| it.event.doubt == Doubt::Caught && it.event.form == Form::Traceback;
-    let ended_well =
-        |it: &Sighting| logs.iter().any(|log| log.ends_well && log.rank == it.log.rank && log.path != it.log.path);
-    if exits.is_empty() && live.iter().all(|it| is_caught(it) && ended_well(it)) {
+    if exits.is_empty() && live.iter().all(|it| is_outlived_by_others(it, logs)) {
         survived.append(&mut live);
     }
-    let (symptoms, mut causes): (Vec<_>, Vec<_>) = live.into_iter().partition(|it| it.event.is_symptom());
+    // Whatever breaks once Slurm has begun to end a job breaks because of that.
+    let notices: Vec<_> =
+        live.iter().filter(|it| it.event.entry.is_some_and(|entry| entry.id.starts_with("slurm-"))).copied().collect();
+    let is_late = |it: &Sighting| {
+        let is_before = |notice: &Sighting| notice.log.path == it.log.path && notice.event.last_line < it.event.line;
+        it.event.is_exception && notices.iter().any(|notice| is_before(notice) && !notice.event.is_symptom())
+    };
+    let (symptoms, mut causes): (Vec<_>, Vec<_>) =
+        live.into_iter().partition(|it| it.event.is_symptom() || is_late(it));
     let has_failed = !(symptoms.is_empty() && causes.is_empty() && exits.is_empty());
     if has_failed {
         // That CUDA did not start is the reason if the job then dies for lack of a GPU.
@@ -218,6 +100,21 @@ pub(super) fn judge(catalog: &Catalog, logs: &[Log], context: Option<Context>) -
     findings
 }
 
+/// Often only one rank prints steps, or prints them to another file. So where nothing else has failed,
+/// a traceback that was caught is survived if the job went on around it.
+fn is_outlived_by_others(sighting: &Sighting, logs: &[Log]) -> bool {
+    let Sighting { event, log, .. } = sighting;
+    let mut others = logs.iter().filter(|other| other.path != log.path && other.lines > 0);
+    let has_gone_on = match event.is_logged {
+        true => event.around.steps >= 5 || others.any(|other| other.ends_well || other.rank != log.rank),
+        false => others.any(|other| other.ends_well),
+    };
+    // torchrun, whose prefix this is, would have reported the rank's death in the same log.
+    let has_gone_on = has_gone_on || (event.is_logged && event.who.local.is_some() && event.who.pid.is_none());
+    let has_ended = event.around.ends > 0 && event.around.is_progress();
+    event.doubt == Doubt::Caught && event.form == Form::Traceback && (has_gone_on || has_ended)
+}
+
 impl Log<'_> {
     /// Whether the job in this log worked on after `exit`, as when Slurm has put it in the queue again.
     fn has_outlived(&self, exit: &Exit) -> bool {
@@ -225,29 +122,6 @@ impl Log<'_> {
         let mut later = self.events.iter().filter(is_later).peekable();
         later.peek().is_some() && later.all(|event| event.is_survived)
     }
-}
-
-fn sightings<'a>(logs: &'a [Log], rows: &[&Exit]) -> Vec<Sighting<'a>> {
-    let of_log = |log: &'a Log| {
-        let sight = move |event: &'a Event| Sighting {
-            log,
-            event,
-            rank: event.who.best_rank(log.rank),
-            attempt: log.attempt_at(event.line),
-        };
-        log.events.iter().map(sight)
-    };
-    let mut all: Vec<_> = logs.iter().flat_map(of_log).collect();
-    // With no prefixes, one exception and one rank that exited with 1 belong together. So do one abort and one SIGABRT.
-    for (form, status) in [(Form::Traceback, Status::Code(1)), (Form::Line, Status::Signal(SIGABRT))] {
-        let is_raised = |it: &&mut Sighting| it.event.form == form && it.event.is_exception && !it.event.is_survived;
-        let mut raised: Vec<_> = all.iter_mut().filter(is_raised).filter(|it| !it.is_from_launcher()).collect();
-        let failed: Vec<_> = rows.iter().filter(|row| row.status == status).collect();
-        if let ([only], [row]) = (&mut raised[..], &failed[..]) {
-            only.rank = only.rank.or(row.rank.filter(|_| only.event.count == 1));
-        }
-    }
-    all
 }
 
 /// The last traceback that other ranks' lines made look handled, just before the job failed.
@@ -296,6 +170,7 @@ fn rank_and_fold(
         // An abort with no exception is how an unjoined thread ends, after whatever went wrong.
         event if event.is("thread-not-joined") => 4,
         event if event.is_exception && event.doubt != Doubt::Caught => 0,
+        event if event.is_exception && event.around.steps >= 20 => 3,
         event if event.is_exception => 1,
         event if event.is("nan-loss") => 3,
         _ => 2,

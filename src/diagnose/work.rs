@@ -18,19 +18,22 @@ pub(super) struct Work {
     pub(super) moves: u64,
     /// Lines such as `training complete`.
     pub(super) ends: u64,
+    /// Lines such as `resuming from step 900`.
+    pub(super) resumes: u64,
     /// Other lines, but for those that surround a death.
     pub(super) others: u64,
 }
 
-const PATTERNS: [&str; 7] = [
+const PATTERNS: [&str; 8] = [
     // Whoever prints these, it is not the job at work.
-    r"^\s*(?:wandb|srun|slurm\w*|mpirun|frame #|File .|\[?[wei]\d{4} )|nccl|elastic|\(most recent|^\W*$",
+    r"^\s*(?:wandb|srun|slurm\w*|mpirun|frame #|File .|\[?[wei]\d{4} )|nccl|elastic|\(most recent|hydra_full_error|^\W*$",
     r"\d%\||it/s|s/it",
     r"(?:\b|_)(?:step|epoch|iter|iteration|loss|batch)s?\W{1,4}\d",
     r"loss\W{1,4}\d",
-    r"\b(?:errors?|warn\w*|fail\w*|fatal|exit\w*|shut\w*|terminat\w*|abort\w*|kill\w*|clean\w*|crash\w*|job|end(?:ed)? (?:at|time))\b",
-    r"\b(?:retry|resum|continu|skipp|recover|reconnect|succe|saved|loaded|complete|finished|done\b|fall\w* ?back)",
+    r"\b(?:errors?|warn\w*|fail\w*|fatal|exit\w*|shut\w*|terminat\w*|abort\w*|kill\w*|clean\w*|crash\w*|emergency|giving up|not retr\w*|stopping|job|end(?:ed)? (?:at|time))\b",
+    r"\b(?:retry|resum|continu|skipp|recover|reconnect|succe|saved|loaded|complete|finished|done\b|fall\w* ?back)| 200 ok",
     r"\b(?:training|evaluation|run)\b.{0,12}\b(?:complete|finished|done\b|succe)",
+    r"\b(?:resum|restart|requeu)",
 ];
 
 impl Work {
@@ -45,11 +48,12 @@ impl Work {
                 .unwrap()
         });
         let kinds = KINDS.matches(body);
-        let [is_foreign, is_bar, is_step, has_loss, is_gloomy, is_move, is_end] =
+        let [is_foreign, is_bar, is_step, has_loss, is_gloomy, is_move, is_end, is_resumed] =
             std::array::from_fn(|at| kinds.matched(at));
         let losses = has_loss.into();
         match () {
             _ if is_foreign => Work::default(),
+            _ if is_resumed && !is_gloomy => Work { moves: 1, resumes: 1, ..Work::default() },
             _ if is_bar => Work { bars: 1, losses, ..Work::default() },
             _ if is_step && (has_loss || !is_gloomy) => Work { steps: 1, losses, ..Work::default() },
             _ if is_gloomy => Work::default(),
@@ -85,6 +89,7 @@ impl Work {
             bars: join(self.bars, other.bars),
             moves: join(self.moves, other.moves),
             ends: join(self.ends, other.ends),
+            resumes: join(self.resumes, other.resumes),
             others: join(self.others, other.others),
         }
     }
@@ -110,9 +115,10 @@ impl Doubt {
         match self {
             Doubt::Harmless => true,
             Doubt::Caught => after.steps + after.moves > 0 || after.bars >= 4 || after.others >= 20,
-            Doubt::TopLevel => after.steps >= 3 || after.bars >= 10 || after.ends > 0,
+            // A batch script says that the training is finished however it ended.
+            Doubt::TopLevel => after.steps >= 3 || after.bars >= 10 || (after.ends > 0 && after.is_progress()),
             Doubt::Loss => after.losses >= 2,
-            Doubt::Deadly => after.steps + after.bars >= 50,
+            Doubt::Deadly => after.steps + after.bars >= if after.resumes + after.ends > 0 { 5 } else { 50 },
         }
     }
 }

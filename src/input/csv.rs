@@ -66,6 +66,12 @@ impl<'a> Row<'a, '_> {
         if self.is_quoted(index) && raw.contains(&b'"') { text.replace("\"\"", "\"").into() } else { text }
     }
 
+    /// A cell as it is, or `None` if it is not UTF-8.
+    pub(crate) fn verbatim(&self, index: usize) -> Option<Cow<'a, str>> {
+        let text = str::from_utf8(self.raw(index)).ok()?;
+        Some(if self.is_quoted(index) { text.replace("\"\"", "\"").into() } else { text.into() })
+    }
+
     fn is_quoted(&self, index: usize) -> bool {
         self.text[..self.cells[index].start as usize].ends_with(b"\"")
     }

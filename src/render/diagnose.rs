@@ -17,8 +17,8 @@ impl Summary for DiagnoseSummary {
     fn verdict(&self, is_ok: bool) -> Option<String> {
         let read = format!("{} of {}", counted(self.lines, "line"), counted(self.logs, "log"));
         match (self.job_failed, self.logs) {
-            (true, 0) => Some("Classified".to_owned()),
-            (true, _) => Some(format!("The job failed, by {read}")),
+            (true, 0) => Some("The message tells of a failure".to_owned()),
+            (true, _) => Some(format!("The job failed (read {read})")),
             (false, _) => is_ok.then(|| format!("No failure in {read}")),
         }
     }

@@ -20,6 +20,10 @@ pub(crate) fn report<S: Summary>(out: &mut dyn Write, report: &Report<S>, style:
         Detail::Verbose => false,
     };
     let (aside, shown): (Vec<_>, Vec<_>) = report.findings.iter().partition(is_aside);
+    if let Some(preamble) = report.summary.preamble().filter(|_| style.detail != Detail::Quiet) {
+        style.paragraph(out, (0, 2), &escape(&preamble))?;
+        writeln!(out)?;
+    }
     for alike in fold(shown) {
         if alike.len() > FOLD_ABOVE && style.detail != Detail::Verbose {
             finding(out, alike[0], &alike[1..], style)?;

@@ -8,6 +8,7 @@ use super::{Style, Summary, escape, human};
 
 pub(crate) fn report<S: Summary>(out: &mut dyn Write, report: &Report<S>, style: Style) -> io::Result<()> {
     writeln!(out, "### mlvet {} ({})\n", report.command, env!("CARGO_PKG_VERSION"))?;
+    report.summary.preamble().iter().try_for_each(|preamble| writeln!(out, "{}\n", text(preamble)))?;
     for finding in &report.findings {
         writeln!(out, "- **{}** `{}`: {}", finding.severity, finding.rule, text(&finding.message))?;
         finding.path.iter().try_for_each(|_| writeln!(out, "  - At: {}", text(&human::own_place(finding))))?;

@@ -7,6 +7,7 @@ pub(crate) mod json;
 pub(crate) mod markdown;
 mod probe;
 mod profile;
+mod replay;
 mod repro;
 pub(crate) mod rules;
 mod style;
@@ -20,6 +21,11 @@ pub(crate) use self::style::{Detail, Style, escape};
 pub(crate) trait Summary: serde::Serialize {
     /// What one of its inputs is called, in the singular.
     const INPUT: &'static str;
+
+    /// A line that must be read before the findings.
+    fn preamble(&self) -> Option<String> {
+        None
+    }
 
     /// Writes it for people, between the findings and the verdict.
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()>;

@@ -25,7 +25,7 @@ pub enum Error {
         /// What the system said.
         source: std::io::Error,
     },
-    /// A dataset or a repro file that was to be opened has errors.
+    /// A dataset, a record or a repro file that was asked for has errors.
     #[error("{}", findings.iter().map(|finding| &finding.message[..]).collect::<Vec<_>>().join("; "))]
     #[non_exhaustive]
     Rejected {

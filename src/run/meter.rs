@@ -30,7 +30,7 @@ impl<'a> Meter<'a> {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    fn add(&self, bytes: u64) {
+    pub(crate) fn add(&self, bytes: u64) {
         let Some(callback) = self.callback else { return };
         let done = self.done.fetch_add(bytes, Relaxed) + bytes;
         if callback(Progress { done, total: self.total }).is_break() {

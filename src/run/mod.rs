@@ -1,5 +1,6 @@
 //! What every check needs to run: its settings, its files, threads and a progress count.
 
+pub(crate) mod guard;
 mod meter;
 pub(crate) mod output;
 pub(crate) mod threads;

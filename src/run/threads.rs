@@ -1,8 +1,11 @@
 //! Spreads independent pieces of work over threads.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, mpsc};
 use std::thread;
 
 /// Does `work` on each item and returns the results in the items' order.
@@ -33,6 +36,46 @@ pub(crate) fn map<T: Sync, R: Send>(
     });
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Does `work` on each of a stream of items, and hands the results to `take` in the items' order.
+///
+/// Only a few items for each thread are under way at once, so memory stays flat.
+pub(crate) fn in_order<T: Send, R: Send, B>(
+    mut items: impl Iterator<Item = T>,
+    threads: usize,
+    work: impl Fn(T) -> R + Sync,
+    mut take: impl FnMut(R) -> ControlFlow<B>,
+) -> ControlFlow<B> {
+    let (jobs, queue) = mpsc::channel::<(T, mpsc::Sender<R>)>();
+    let queue = Mutex::new(queue);
+    let worker = || {
+        while let Some((item, reply)) = queue.lock().ok().and_then(|queue| queue.recv().ok()) {
+            // Nobody waits for it once `take` has broken off.
+            let _ = reply.send(work(item));
+        }
+    };
+    thread::scope(|scope| {
+        // The workers end when this is dropped.
+        let jobs = jobs;
+        let spawn = |_| thread::Builder::new().spawn_scoped(scope, worker).ok();
+        let workers = (0..if threads > 1 { threads } else { 0 }).map_while(spawn).count();
+        if workers == 0 {
+            return items.try_for_each(|item| take(work(item)));
+        }
+        let mut pending = VecDeque::new();
+        loop {
+            for item in items.by_ref().take(4 * workers - pending.len()) {
+                let (reply, result) = mpsc::channel();
+                pending.extend(jobs.send((item, reply)).ok().map(|()| result));
+            }
+            // A result is missing only if its worker has panicked, which the scope passes on.
+            let Some(Ok(result)) = pending.pop_front().map(|result| result.recv()) else {
+                return ControlFlow::Continue(());
+            };
+            take(result)?;
+        }
+    })
 }
 
 /// Does both at once, or in turn if no thread can be had.

@@ -15,6 +15,7 @@ mod node;
 mod nvtx;
 mod outside;
 mod ranks;
+mod replay;
 mod support;
 mod tables;
 mod torch;

@@ -56,6 +56,12 @@ fn archives_in_every_form_agree_with_numpy() {
     run_script("dataset_differential.py");
 }
 
+#[test]
+#[ignore = "needs Python with transformers, and four tokenizers from the hub"]
+fn ids_and_labels_equal_those_of_transformers() {
+    run_script("replay_differential.py");
+}
+
 /// Runs a script of `tests/pytorch` with each of the first `count` Pythons.
 fn with_pytorch(script: &str, count: usize) {
     for python in

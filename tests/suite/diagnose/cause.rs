@@ -55,6 +55,7 @@ fn a_chain_is_judged_as_a_whole() {
     for (first, link, last, expected) in [
         (OOM, DIRECT, "RuntimeError: the step failed", "error cuda-out-of-memory line 5"),
         ("ModuleNotFoundError: No module named 'apex'", DURING, OOM, "error cuda-out-of-memory line 13"),
+        ("ModuleNotFoundError: No module named 'apex'", DURING, "KeyError: 1", "error unknown line 13"),
         ("ValueError: odd", DURING, RESET, "error unknown line 5"),
         ("KeyError: 1", DURING, "ValueError: odd", "error unknown line 13"),
         (RESET, DIRECT, "RuntimeError: the step failed", "error peer-gone line 5"),
@@ -119,9 +120,10 @@ fn a_kill_that_the_launcher_or_the_scheduler_sent_is_no_cause() {
         found(&diagnose(timeout(0) + forced + &table(&[(1, -9), (0, -6)]))),
         ["error silent-rank rank 1 line 1"]
     );
+    let late = traceback("f", "FileNotFoundError: gone");
     let limit = "slurmstepd: error: *** JOB 1 ON n1 CANCELLED AT 2026-12-25T10:00:00 DUE TO TIME LIMIT ***\n";
     assert_eq!(
-        found(&diagnose(format!("{limit}srun: error: n1: task 0: Killed\n"))),
+        found(&diagnose(format!("{limit}{late}srun: error: n1: task 0: Killed\n"))),
         ["error slurm-time-limit line 1"]
     );
 }
@@ -137,6 +139,8 @@ fn with_only_timeouts_the_other_ranks_are_the_suspects() {
 
     let one_log = of_rank(2, &steps(1)) + &timeout(0) + &timeout(1);
     assert_eq!(found(&diagnose(one_log)), ["error silent-rank rank 2 line 2"]);
+    let sized = "n1:1:1 [0] NCCL INFO comm 0x1 rank 0 nranks 3 cudaDev 0\n".to_owned() + &timeout(0) + &timeout(1);
+    assert_eq!(found(&diagnose(sized + "terminate called recursively\n")), ["error silent-rank rank 2 line 2"]);
     assert_eq!(found(&diagnose(timeout(0) + &timeout(1))), ["error collective-timeout rank 0 line 1"]);
 }
 

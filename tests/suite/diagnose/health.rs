@@ -19,7 +19,14 @@ fn a_traceback_is_a_note_only_if_its_process_works_on() {
     let wandb = "wandb: Run summary:\nwandb: epoch 3\nwandb: loss 1.2\nwandb: step 400\nJob finished\n";
     for (before, traceback, after, expected) in [
         ("", &top, steps(3), "note handled line 5"),
-        ("", &top, "Training complete\n".to_owned(), "note handled line 5"),
+        ("", &top, steps(1) + "Training complete\n", "note handled line 5"),
+        ("", &top, "Training finished at noon\n".to_owned(), "error unknown line 5"),
+        ("Error executing job with overrides: []\n", &caught, "saved\n".to_owned(), "error unknown line 6"),
+        ("", &caught, "Saving emergency checkpoint at step 30\n".to_owned(), "error unknown line 5"),
+        ("", &caught.replace("fetch", "_run_finalizers"), String::new(), "note handled line 5"),
+        ("", &prefixed("[rank1]:W1225 a.py:1] ", &caught), String::new(), "note handled rank 1 line 5"),
+        ("1: ERROR:root:oh\n", &prefixed("1: ", &caught), prefixed("0: ", &steps(9)), "note handled rank 1 line 6"),
+        ("", &of_rank(1, &caught), of_rank(0, &steps(99)), "error unknown rank 1 line 5"),
         ("ERROR:root:skipping\n", &top, steps(1), "note handled line 6"),
         ("Exception ignored in: <function f>\n", &caught, String::new(), "note handled line 6"),
         ("", &caught, "retrying\n".to_owned(), "note handled line 5"),
@@ -59,6 +66,8 @@ fn a_job_that_was_restarted_into_the_same_log_has_a_warning() {
         "slurmstepd: error: *** JOB 1 ON n1 CANCELLED AT 2026 DUE TO PREEMPTION ***\nsrun: error: n1: task 0: Killed\n";
     assert_eq!(found(&diagnose(preempted.to_owned() + &steps(60))), ["warning survived line 1"]);
     assert_eq!(found(&diagnose(preempted.to_owned() + &steps(6))), ["error slurm-preempted line 1"]);
+    let resumed = format!("{preempted}Resuming\n{}Segmentation fault (core dumped)\n", steps(6));
+    assert_eq!(found(&diagnose(resumed)), ["error segfault line 10", "warning survived line 1"]);
     let failed =
         of_rank(1, &traceback("step", OOM)) + "E1225 api.py:1] failed (exitcode: 1) local_rank: 1 (pid: 7) of binary\n";
     assert_eq!(found(&diagnose(failed + &steps(6))), ["warning survived rank 1 line 5"]);
@@ -69,6 +78,7 @@ fn an_error_that_was_only_printed_counts_at_the_end_of_a_log() {
     let printed = "Training failed: CUDA out of memory.\n";
     assert_eq!(found(&diagnose(steps(2) + printed + "bye\n")), ["error cuda-out-of-memory line 3"]);
     assert_eq!(found(&diagnose(steps(2) + printed + &steps(1))), NONE);
+    assert_eq!(found(&diagnose("run.sh: line 2: torchrun: command not found")), ["error unknown line 1"]);
     assert_eq!(
         found(&diagnose("Traceback (most recent call last):\n  File \"a.py\", li")),
         ["error cut-traceback line 1"]

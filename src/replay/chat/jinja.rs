@@ -1,0 +1,154 @@
+//! Renders a model's own chat template as `transformers` does, with a bound on its work.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::ValueKind;
+use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, Value};
+use regex::Regex;
+
+use super::python;
+use crate::replay::model::Model;
+use crate::replay::record::{Conversation, Message};
+
+/// The instructions for one rendering. A turn takes from tens to a few hundred.
+const FUEL: u64 = 5_000_000;
+pub(super) const MAX_TEXT: usize = 128 << 20;
+/// Unicode keeps these two for a program's own use. They mark a `generation` block while it is rendered.
+const MARKS: [char; 2] = ['\u{fdd0}', '\u{fdd1}'];
+
+pub(super) struct Jinja {
+    environment: Environment<'static>,
+    pub(super) has_generation: bool,
+    pub(super) knows_tool_calls: bool,
+    has_tool_template: bool,
+}
+
+/// Why a template gave no text.
+#[derive(Debug)]
+pub(super) struct Refusal {
+    pub(super) why: String,
+    pub(super) is_runaway: bool,
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let is_runaway = matches!(error.kind(), ErrorKind::OutOfFuel | ErrorKind::WriteFailure);
+        let detail =
+            error.detail().map_or_else(|| error.kind().to_string(), |detail| detail.chars().take(300).collect());
+        let why = if is_runaway { "it does not end within the bound on its work".to_owned() } else { detail };
+        Refusal {
+            why: error.line().map_or(why.clone(), |line| format!("{why} (line {line} of the template)")),
+            is_runaway,
+        }
+    }
+}
+
+struct Bounded(Vec<u8>);
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > MAX_TEXT { Err(io::ErrorKind::OutOfMemory.into()) } else { self.0.write(bytes) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Jinja {
+    pub(super) fn new(source: &str, for_tools: Option<&str>, model: &Model) -> Result<Self, Refusal> {
+        let mut environment = Environment::new();
+        environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
+        environment.set_debug(false);
+        environment.set_fuel(Some(FUEL));
+        environment.set_unknown_method_callback(python::method);
+        environment.add_filter("tojson", python::tojson);
+        environment.add_filter("trim", python::trim);
+        environment.add_filter("generation", |state: &State, text: String| {
+            if state.lookup("marks_generation").is_some_and(|it| it.is_true()) {
+                format!("{}{text}{}", MARKS[0], MARKS[1])
+            } else {
+                text
+            }
+        });
+        environment.add_test("iterable", |value: &Value| !value.is_none() && value.try_iter().is_ok());
+        environment.add_test("sequence", |value: &Value| {
+            matches!(value.kind(), ValueKind::Seq | ValueKind::Map | ValueKind::String)
+        });
+        environment.add_function("raise_exception", |why: &Value| Err::<Value, _>(python::invalid(why.to_string())));
+        // One time for the whole run, so that the prefixes of a record agree across midnight.
+        let now = chrono::Local::now();
+        environment.add_function("strftime_now", move |form: &str| {
+            let mut text = String::new();
+            now.format(form).write_to(&mut text).map(|()| text).map_err(|_| python::invalid("a bad format for a time"))
+        });
+        model.named.iter().for_each(|(name, token)| environment.add_global(*name, token));
+        environment.add_global("add_generation_prompt", false);
+
+        let tag = Regex::new(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})").expect("it is a constant");
+        for (name, source) in [("default", Some(source)), ("tool_use", for_tools)] {
+            let as_filter = |found: &regex::Captures| {
+                format!(
+                    "{}{}{}",
+                    &found[1],
+                    if found.get(2).is_some() { "endfilter" } else { "filter generation" },
+                    &found[3]
+                )
+            };
+            // Jinja reads any line break in a template as a line feed.
+            let source = source.map(|it| tag.replace_all(&it.replace("\r\n", "\n"), as_filter).into_owned());
+            source.map(|source| environment.add_template_owned(name, source)).transpose()?;
+        }
+        let knows_tool_calls = [Some(source), for_tools].iter().flatten().any(|it| it.contains("tool_calls"));
+        Ok(Jinja {
+            environment,
+            has_generation: tag.is_match(source),
+            knows_tool_calls,
+            has_tool_template: for_tools.is_some(),
+        })
+    }
+
+    /// The text of the first `count` messages.
+    pub(super) fn render(&self, conversation: &Conversation, count: usize) -> Result<String, Refusal> {
+        self.render_with(conversation, &conversation.messages[..count], false)
+    }
+
+    /// The text of all messages, and the bytes of it that `generation` blocks cover.
+    pub(super) fn render_generation(
+        &self,
+        conversation: &Conversation,
+    ) -> Result<(String, Vec<Range<usize>>), Refusal> {
+        if conversation.messages.iter().any(|message| message.text().contains(MARKS)) {
+            return Err(Refusal {
+                why: "the content holds U+FDD0 or U+FDD1, which are no characters".to_owned(),
+                is_runaway: false,
+            });
+        }
+        let (mut text, mut spans, mut starts) = (String::new(), Vec::new(), Vec::new());
+        for piece in self.render_with(conversation, &conversation.messages, true)?.split_inclusive(MARKS) {
+            text += piece.trim_end_matches(MARKS);
+            starts.extend(piece.ends_with(MARKS[0]).then_some(text.len()));
+            spans.extend(starts.pop_if(|_| piece.ends_with(MARKS[1])).map(|start| start..text.len()));
+        }
+        spans.sort_by_key(|span| span.start);
+        Ok((text, spans))
+    }
+
+    fn render_with(&self, conversation: &Conversation, messages: &[Message], marks: bool) -> Result<String, Refusal> {
+        let has_tools =
+            self.has_tool_template && conversation.extras.first().is_some_and(|(_, tools)| !tools.is_none());
+        let template = self.environment.get_template(if has_tools { "tool_use" } else { "default" })?;
+        let own = [
+            ("messages", messages.iter().map(|it| it.fields.clone()).collect()),
+            ("marks_generation", Value::from(marks)),
+        ];
+        let context =
+            Value::from_pairs(conversation.extras.iter().cloned().chain(own.map(|(key, value)| (key.into(), value))));
+        let mut text = Bounded(Vec::with_capacity(messages.iter().map(|it| it.text().len() + 64).sum()));
+        template.render_captured_to(context, &mut text)?;
+        Ok(String::from_utf8(text.0).unwrap_or_default())
+    }
+}

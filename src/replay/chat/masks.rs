@@ -1,0 +1,151 @@
+//! The ways to tell which tokens of a rendered conversation are trained on.
+
+use super::jinja::{Jinja, Refusal};
+use super::{FAILS, Tokens};
+use crate::replay::flaw::Flaw;
+use crate::replay::model::{Model, Prefixes};
+use crate::replay::record::Conversation;
+use crate::report::rules;
+use crate::report::words::quoted;
+
+rules! {
+    REWRITES = "replay/template-rewrites", Error, Model,
+    what: "The tokens of a conversation's first messages change once a later one is added.",
+    why: "A trainer that finds each turn by the length of those before it raises, or slides its mask onto the user's \
+          tokens. Qwen3's template does this when it drops earlier thoughts.";
+
+    REFUSES = "replay/template-refuses-prefix", Error, Model,
+    what: "The template renders a whole conversation, but raises on its first messages alone.",
+    why: "A trainer that renders each prefix raises on sound data, as with a system message that has no query yet.";
+
+    BOUNDARY = "replay/prompt-boundary", Warning, Dataset,
+    what: "A prompt's last token merges with the first of its completion.",
+    why: "The mask is off by a token, so the start of the answer is not trained on. A space that ends the prompt does it.";
+}
+
+const WHOLE: &str = "the data is sound. `--mask turn` renders each conversation once and finds the turns in that. Have \
+                     the trainer do the same, or give the template `generation` blocks.";
+/// Each prefix is rendered, which takes time quadratic in the messages.
+const MAX_MESSAGES: usize = 2000;
+
+pub(super) struct Renderer<'a> {
+    pub(super) jinja: &'a Jinja,
+    pub(super) model: &'a Model,
+    pub(super) conversation: &'a Conversation,
+}
+
+fn fails(refusal: Refusal) -> Flaw {
+    let fix = "mend or drop the record. If every record fails, choose another --chat-template.";
+    let flaw = Flaw::new(
+        &FAILS,
+        if refusal.is_runaway { "runaway" } else { "raises" },
+        format!("the chat template fails: {}", refusal.why),
+        fix,
+    );
+    flaw.general()
+}
+
+impl Renderer<'_> {
+    fn whole(&self) -> Result<String, Flaw> {
+        self.jinja.render(self.conversation, self.conversation.messages.len()).map_err(fails)
+    }
+
+    fn within_limit(&self) -> Result<(), Flaw> {
+        let message = format!("the conversation has over {MAX_MESSAGES} messages, too many to render each prefix");
+        let fix = "split it, or use `--mask generation` or `--mask all`, which render it once.";
+        if self.conversation.messages.len() > MAX_MESSAGES {
+            Err(Flaw::new(&FAILS, "long", message, fix))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn all(&self) -> Result<Tokens, Flaw> {
+        let ids = self.model.encode(&self.whole()?)?;
+        Ok(Tokens { trained: vec![true; ids.len()], ids })
+    }
+
+    /// Each message owns what it adds. `may_change` is the one change that the last earlier id may undergo.
+    pub(super) fn by_message(&self, may_change: Option<(u32, u32)>) -> Result<Tokens, Flaw> {
+        self.within_limit()?;
+        let (mut prefixes, mut trained) = (Prefixes::default(), Vec::new());
+        for (index, message) in self.conversation.messages.iter().enumerate() {
+            let text = self.jinja.render(self.conversation, index + 1).map_err(|refusal| match self.whole() {
+                Err(flaw) => flaw,
+                Ok(_) => {
+                    let what = format!(
+                        "the chat template refuses the first {} of the messages alone: {}",
+                        index + 1,
+                        refusal.why
+                    );
+                    Flaw::new(&REFUSES, "prefix", what, WHOLE).at(message.pointer()).general()
+                }
+            })?;
+            if let Some(earlier) = prefixes.advance(self.model, text)? {
+                let same = earlier.iter().zip(&prefixes.ids).take_while(|(old, new)| old == new).count();
+                let change =
+                    earlier.last().copied().zip(prefixes.ids.get(same).copied()).filter(|_| same + 1 == earlier.len());
+                if change.is_none() || change != may_change {
+                    let [old, new] = [&earlier, &prefixes.ids]
+                        .map(|ids| quoted(self.model.decode(&ids[same..ids.len().min(same + 8)])));
+                    let what =
+                        format!("the chat template rewrites earlier turns: with this message, {old} becomes {new}");
+                    return Err(Flaw::new(&REWRITES, "rewrites", what, WHOLE).at(message.pointer()).general());
+                }
+            }
+            trained.resize(prefixes.ids.len(), message.is_trained());
+        }
+        Ok(Tokens { ids: prefixes.ids, trained })
+    }
+
+    /// A rewritten turn keeps the special tokens that frame it. So a prefix ends in the whole after
+    /// as many of those as it has, and after what follows its last one.
+    pub(super) fn by_turn(&self) -> Result<Tokens, Flaw> {
+        self.within_limit()?;
+        let (messages, ids) = (&self.conversation.messages, self.model.encode(&self.whole()?)?);
+        let specials = |ids: &[u32]| -> Vec<_> {
+            (1..).zip(ids).filter(|(_, id)| self.model.is_special(**id)).map(|(end, _)| end).collect()
+        };
+        let (ends, mut prefixes, mut trained) = (specials(&ids), Prefixes::default(), Vec::new());
+        for (index, pair) in
+            messages.windows(2).enumerate().filter(|(_, pair)| pair[0].is_trained() != pair[1].is_trained())
+        {
+            // A prefix that is refused goes with the message after it.
+            let Ok(text) = self.jinja.render(self.conversation, index + 1) else { continue };
+            prefixes.advance(self.model, text)?;
+            let own = specials(&prefixes.ids);
+            let start = own.len().checked_sub(1).map_or(0, |last| ends.get(last).copied().unwrap_or(ids.len()));
+            let tail = &prefixes.ids[own.last().copied().unwrap_or(0)..];
+            let end = start + tail.iter().zip(&ids[start..]).take_while(|(own, whole)| own == whole).count();
+            trained.resize(end.max(trained.len()), pair[0].is_trained());
+        }
+        trained.resize(ids.len(), messages.last().is_some_and(|message| message.is_trained()));
+        Ok(Tokens { ids, trained })
+    }
+
+    /// A token is trained on if any of it lies in a block.
+    pub(super) fn by_generation(&self) -> Result<Tokens, Flaw> {
+        let (text, spans) = self.jinja.render_generation(self.conversation).map_err(fails)?;
+        let (mut spans, mut tokens) = (spans.into_iter().peekable(), Tokens::default());
+        for (id, (start, end)) in self.model.encode_with_offsets(&text)? {
+            while spans.next_if(|span| start >= span.end).is_some() {}
+            tokens.ids.push(id);
+            tokens.trained.push(spans.peek().is_some_and(|span| end > span.start));
+        }
+        Ok(tokens)
+    }
+}
+
+/// TRL's way with a prompt and a completion that are text: no template, and the prompt's length as the mask.
+pub(super) fn by_prompt(model: &Model, prompt: &str, completion: &str, flaws: &mut Vec<Flaw>) -> Result<Tokens, Flaw> {
+    let eos = model.named.get("eos_token").filter(|eos| !completion.ends_with(*eos)).map_or("", String::as_str);
+    let (head, ids) = (model.encode(prompt)?, model.encode(&format!("{prompt}{completion}{eos}"))?);
+    if !ids.starts_with(&head) {
+        let fix = "move the space from the end of the prompt to the start of the completion.";
+        flaws.push(
+            Flaw::new(&BOUNDARY, "merge", "the prompt's last token merges with the completion's first", fix)
+                .at("prompt"),
+        );
+    }
+    Ok(Tokens { trained: (0..ids.len()).map(|at| at >= head.len()).collect(), ids })
+}

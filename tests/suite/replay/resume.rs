@@ -1,0 +1,122 @@
+//! Order, states and outputs, in the command and in the library.
+
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use mlvet::{Error, ReplayOptions, Transform, TransformDataset};
+
+use super::*;
+
+const SHUFFLED: &str = "d.jsonl --max-seq-len 4 --shuffle-buffer 7 --seed 3";
+
+fn numbered(count: usize) -> Folder {
+    with(&(0..count).map(|at| json!({"text": format!("record {at}")})).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_shuffle_is_fixed_by_its_seed_and_epoch() {
+    let folder = numbered(8);
+    let order = |flags: &str| {
+        json!(folder.samples(&format!("d.jsonl {flags}")).iter().map(|it| &it["source_index"]).collect::<Vec<_>>())
+    };
+    assert_eq!(order("--seed 3"), json!([0, 1, 2, 3, 4, 5, 6, 7]));
+    // Saved states count on this order.
+    insta::assert_snapshot!(json!(
+        ["--seed 3", "--seed 4", "--seed 3 --epoch 1"].map(|it| order(&format!("--shuffle-buffer 4 {it}")))
+    ));
+}
+
+#[test]
+fn any_jobs_and_any_stops_give_the_same_bytes() {
+    let folder = numbered(3000);
+    let report = folder.replay(&format!("{SHUFFLED} --jobs 1 --output whole"));
+    let whole = folder.read("whole");
+    assert!(report == folder.replay(&format!("{SHUFFLED} --jobs 4 --output whole")) && whole == folder.read("whole"));
+    for limit in ["--limit 1", "--limit 1700", "", ""] {
+        assert_eq!(folder.replay(&format!("{SHUFFLED} {limit} --state s --output parts")).loud(), NONE);
+        // As a run that is killed between two saves leaves it.
+        std::fs::write(folder.path("parts"), folder.read("parts") + "{\"input_i").unwrap();
+    }
+    assert!(folder.read("parts") == whole + "{\"input_i");
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_bytes() {
+    // It kills mlvet at record 900, the first time. The pause makes sure that a state is saved before that.
+    let script = r#"while read -r line; do case $line in *' 100"'*) sleep 1.1;; *' 900"'*) rm marker 2>/dev/null && kill -9 $1;; esac; echo "$line"; done"#;
+    let folder = numbered(1000).file("t.sh", script).file("marker", "");
+    let run = |flags: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mlvet"));
+        command.args(["replay-transform", "d.jsonl", "--transform-command", "sh t.sh $PPID"]).args(flags);
+        command.current_dir(folder.path("")).stdout(Stdio::null()).status().unwrap().code()
+    };
+    assert_eq!(run(&["--state", "s", "--output", "parts"]), None);
+    let position = serde_json::from_str::<Value>(&folder.read("s")).unwrap()["source_dataset"]["position"].as_u64();
+    assert!(position.is_some_and(|position| (100..=900).contains(&position)), "{position:?}");
+    assert_eq!([run(&["--state", "s", "--output", "parts"]), run(&["--output", "whole"])], [Some(0); 2]);
+    assert!(folder.read("parts") == folder.read("whole"));
+}
+
+#[test]
+fn a_state_from_anything_else_is_refused() {
+    for (file, text, flags, why) in [
+        ("d.jsonl", "{\"text\": \"other\"}", "--output o", "other data"),
+        ("x", "", "--output o --skip-invalid", "other settings"),
+        ("model/special_tokens_map.json", "{}", "--output o", "other settings"),
+        ("x", "", "--output o --epoch 1", "from epoch 0"),
+        ("x", "", "", "saved with --output"),
+        ("o", "{}", "--output o", "does not hold"),
+        ("s", "{\"source_dataset\": {}}", "--output o", "no state of"),
+        ("x", "", "--output d.jsonl", "also an input"),
+    ] {
+        let folder = numbered(20);
+        folder.replay(&format!("{SHUFFLED} --limit 5 --state s --output o"));
+        let folder = folder.file(file, text);
+        let before = (folder.read("s"), folder.read("o"));
+        let output = folder.run(&format!("replay-transform {SHUFFLED} --tokenizer model --state s {flags}"), b"");
+        assert!(output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains(why), "{output:?}");
+        assert_eq!((folder.read("s"), folder.read("o")), before);
+    }
+}
+
+#[test]
+fn the_first_version_of_a_state_stays_as_it_is() {
+    let folder = numbered(20);
+    folder.replay(&format!("{SHUFFLED} --limit 5 --state s --output o"));
+    insta::assert_snapshot!(folder.read("s"));
+}
+
+#[test]
+fn errors_before_a_resume_still_fail_it() {
+    let folder = with(&[json!({"text": 1}), json!({"text": "a"})]);
+    assert_eq!(found(&folder.replay("d.jsonl --state s --limit 1")), ["error wrong-type 1 text", "note partial"]);
+    assert_eq!(found(&folder.replay("d.jsonl --state s")), ["error partial"]);
+}
+
+#[test]
+fn the_library_wraps_a_data_set_as_the_reference_does() {
+    let answers =
+        ["[]", r#"{"labels": [-100]}"#, r#"{"a": 1}"#, r#"[{"labels": [1]}, {"labels": [-100]}, {}]"#, "\"text\""];
+    let folder = with(&answers.map(|answer| json!({"answer": answer})));
+    let mut options = ReplayOptions::new([""; 0]);
+    (options.test, options.skip_invalid) = (vec![folder.path("d.jsonl")], true);
+    let answer =
+        |record: &str| Ok(serde_json::from_str::<Value>(record).unwrap()["answer"].as_str().unwrap().to_owned());
+    options.transform = Some(Transform::Function(Arc::new(answer)));
+    let [None, None, Some(mut data)] = TransformDataset::open(&options).unwrap() else { panic!("only test was given") };
+
+    let rule = |error| if let Error::Rejected { findings, .. } = error { findings[0].rule } else { panic!("{error}") };
+    let counts = [0, 1, -3, 3, 4, 5, -6].map(|index| data.get_item(index).map(|samples| samples.len()).map_err(rule));
+    let beyond = Err("replay/index-out-of-range");
+    assert_eq!(counts, [Ok(0), Ok(0), Ok(1), Ok(2), Err("replay/not-a-sample"), beyond, beyond]);
+    assert_eq!((data.count().unwrap(), data.get(2).unwrap().to_json()), (5, r#"{"a":1}"#.to_owned()));
+    assert_eq!([1, 3].map(|index| rule(data.get(index).unwrap_err())), ["replay/fixed-loader"; 2]);
+
+    let mut stream = data.stream().unwrap();
+    assert_eq!(stream.next().unwrap().unwrap().0, 2);
+    let state = stream.state().unwrap();
+    let rest: Vec<_> = data.resume(&state).unwrap().map(|item| item.map(|(index, _)| index).map_err(rule)).collect();
+    assert_eq!(rest, [Ok(3), Err("replay/not-a-sample")]);
+    data.set_epoch(1);
+    assert!(matches!(data.resume(&state), Err(Error::InvalidOption(_))));
+}
