@@ -13,5 +13,5 @@ if __name__ == "__main__":
     folder = HERE.parent.parent / "tests/pytorch"
     command = [*launcher, "job.py", "cut-checkpoint"]
     text = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
-    text = text.replace(f"{folder}/", "").replace(sys.prefix, "/env").replace(f": {socket.getfqdn()}\n", ": host\n")
+    text = text.replace(f"{folder}/", "").replace(sys.prefix, "/env").replace(f": {socket.getfqdn()}\n", ": node1\n")
     (HERE / "job.log").write_text(re.sub(r"\[/\S*/third_party/", "[", text))

@@ -121,7 +121,7 @@ pub(super) fn origin(finding: &Finding) -> Option<String> {
     let all = if finding.ranks.is_empty() { finding.rank.as_slice() } else { &finding.ranks };
     let parts = [
         (!all.is_empty()).then(|| ranks(all)),
-        finding.host.as_ref().filter(|_| all.len() < 2).map(|host| format!("host {host}")),
+        finding.host.as_ref().filter(|_| all.len() < 2).map(|host| format!("on {host}")),
         finding.attempt.map(|attempt| format!("attempt {attempt}")),
         finding.frame.as_ref().map(|it| format!("at {}:{} in {}", it.path, it.line, it.function)),
     ];

@@ -15,8 +15,8 @@ fn the_readme_shows_what_the_samples_print() {
     let readme = include_str!("../../README.md").split_whitespace().collect::<Vec<_>>().join(" ");
     let commands: Vec<_> =
         include_str!("../../README.md").lines().filter_map(|line| line.strip_prefix("$ mlvet ")).collect();
-    assert_eq!(commands.len(), 3);
-    for (command, status) in commands.into_iter().zip([0, 1, 1]) {
+    assert_eq!(commands.len(), 5);
+    for (command, status) in commands.into_iter().zip([0, 1, 1, 1, 1]) {
         let output = run_in(env!("CARGO_MANIFEST_DIR"), command, b"");
         assert_eq!(output.status.code(), Some(status));
         let printed = stdout(&output).split_whitespace().collect::<Vec<_>>().join(" ");

@@ -66,6 +66,11 @@ impl Jinja {
         environment.set_fuel(Some(FUEL));
         environment.set_unknown_method_callback(python::method);
         environment.add_filter("tojson", python::tojson);
+        environment.set_formatter(|out, _, value| match python::as_python(value) {
+            Some(text) => Ok(out.write_str(&text)?),
+            None => Ok(write!(out, "{value}")?),
+        });
+        environment.add_filter("string", |value: &Value| python::as_python(value).unwrap_or_else(|| value.to_string()));
         environment.add_filter("trim", python::trim);
         environment.add_filter("generation", |state: &State, text: String| {
             if state.lookup("marks_generation").is_some_and(|it| it.is_true()) {

@@ -157,3 +157,53 @@ fn float(value: f64) -> String {
         None => format!("{value:?}").replace("inf", "Infinity"),
     }
 }
+
+/// `str(value)`, where it differs from how MiniJinja prints it.
+pub(super) fn as_python(value: &Value) -> Option<String> {
+    let is_float = value.is_number() && !value.is_integer();
+    (is_float || matches!(value.kind(), ValueKind::Seq | ValueKind::Map)).then(|| {
+        let mut text = String::new();
+        repr(value, &mut text, 0);
+        text
+    })
+}
+
+fn repr(value: &Value, out: &mut String, depth: usize) {
+    let (open, close, items): (_, _, Vec<_>) = match value.kind() {
+        _ if depth > 200 || out.len() > super::jinja::MAX_TEXT => return,
+        ValueKind::Map => ("{", "}", pairs(value).map(|(key, item)| (Some(key), item)).collect()),
+        ValueKind::Seq if !value.is_tuple() => {
+            ("[", "]", value.try_iter().into_iter().flatten().map(|it| (None, it)).collect())
+        }
+        ValueKind::String => return quote(value.as_str().unwrap_or_default(), out),
+        ValueKind::Number if !value.is_integer() => return *out += &float(f64::try_from(value.clone()).unwrap_or(0.0)),
+        _ => return *out += &value.to_string(),
+    };
+    *out += open;
+    for (index, (key, item)) in items.iter().enumerate() {
+        *out += if index > 0 { ", " } else { "" };
+        if let Some(key) = key {
+            repr(key, out, depth + 1);
+            *out += ": ";
+        }
+        repr(item, out, depth + 1);
+    }
+    *out += close;
+}
+
+fn quote(text: &str, out: &mut String) {
+    let mark = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+    // Rust takes the same characters for printable as Python does, after the first of a string.
+    let is_printable = |c: char| c.is_ascii_graphic() || format!("a{c}").escape_debug().count() == 2;
+    out.push(mark);
+    for c in text.chars() {
+        match u32::from(c) {
+            _ if c == mark || "\\\n\r\t".contains(c) => out.extend(c.escape_default()),
+            _ if is_printable(c) => out.push(c),
+            code @ ..0x100 => *out += &format!("\\x{code:02x}"),
+            code @ ..0x1_0000 => *out += &format!("\\u{code:04x}"),
+            code => *out += &format!("\\U{code:08x}"),
+        }
+    }
+    out.push(mark);
+}
