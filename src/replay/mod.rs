@@ -135,11 +135,8 @@ fn replay(options: &ReplayOptions, files: &Arc<[File]>, findings: &mut Vec<Findi
         );
         findings.push(if earlier_errors > 0 { finding.into_error() } else { finding });
     }
-    // How far the reader has got beyond a limit depends on timing.
-    if is_drained || options.shuffle_buffer.is_none() {
-        findings.extend(empty_files(files, &stream.records.empty));
-        findings.append(&mut stream.records.damage);
-    }
+    findings.extend(empty_files(files, &stream.records.empty));
+    findings.append(&mut stream.records.damage);
     run.finish(is_drained && start == 0, findings)
 }
 

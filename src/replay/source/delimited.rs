@@ -25,7 +25,7 @@ pub(super) fn read(text: &mut dyn Read, usual: u8, start: &[u8], sink: Sink) -> 
     let (mut names, mut ending) = (Vec::new(), Ok(()));
     csv::rows(&mut Window::new(&mut Text(text)), delimiter, |row| {
         let (line, payload, size) = match row {
-            Ok(row) if row.text.is_empty() || (row.len() > 1 && row.is_blank()) => return true,
+            Ok(row) if row.text.is_empty() || (names.len() != 1 && row.is_blank()) => return true,
             Ok(row) if names.is_empty() => {
                 names = (0..row.len()).map(|index| Value::from(row.string(index))).collect();
                 return true;

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;
+use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use super::{File, Payload, Spot};
 use crate::report::{Error, Finding};
@@ -41,6 +42,7 @@ enum Message {
 /// The records in the order of their files.
 pub(in crate::replay) struct Records {
     messages: Receiver<Message>,
+    reader: Option<JoinHandle<()>>,
     ready: VecDeque<Record>,
     /// What has kept files from being read whole, so far.
     pub(in crate::replay) damage: Vec<Finding>,
@@ -80,8 +82,15 @@ impl Records {
             }
         };
         let started = thread::Builder::new().name("mlvet-reader".to_owned()).spawn(read);
-        started.map_err(|error| Error::InvalidOption(format!("cannot start a thread: {error}")))?;
-        Ok(Records { messages, ready: VecDeque::new(), damage: Vec::new(), empty: Vec::new(), is_cancelled: false })
+        let reader = started.map_err(|error| Error::InvalidOption(format!("cannot start a thread: {error}")))?;
+        Ok(Records {
+            messages,
+            reader: Some(reader),
+            ready: VecDeque::new(),
+            damage: Vec::new(),
+            empty: Vec::new(),
+            is_cancelled: false,
+        })
     }
 
     /// Returns whether there may be more.
@@ -91,7 +100,11 @@ impl Records {
             Ok(Message::Damage(finding)) => self.damage.push(*finding),
             Ok(Message::Whole(file, count)) => self.empty.extend((count == 0).then_some(file)),
             Ok(Message::Cancelled) => self.is_cancelled = true,
-            Err(_) => return false,
+            Err(_) => {
+                // A reader that has panicked must not look like the end of the data.
+                self.reader.take().map(JoinHandle::join).transpose().unwrap_or_else(|panic| resume_unwind(panic));
+                return false;
+            }
         }
         true
     }

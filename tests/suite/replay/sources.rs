@@ -22,7 +22,7 @@ fn every_format_gives_the_same_samples() {
         ("a.json", records().map(|it| pretty(&it)).join("\n").into()),
         ("a", format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
         ("a.csv", csv.into()),
-        ("a.csv", "\u{feff}id;text\r\n1;\"one, \"\"two\"\"\"\r\n2; é \r\n3;three\r\n;\r\n".into()),
+        ("a.csv", "\u{feff}id;text\r\n1;\"one, \"\"two\"\"\"\r\n2; é \r\n3;three\r\n;\r\n  \r\n".into()),
         ("a.txt", TEXTS.join("\r\n").into()),
         ("a.parquet", PARQUET.into()),
         ("a", PARQUET.into()),
