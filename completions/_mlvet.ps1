@@ -233,7 +233,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             break
         }
         'mlvet;replay-transform' {
-            [CompletionResult]::new('--train', '--train', [CompletionResultType]::ParameterName, 'The same, beside the next two')
+            [CompletionResult]::new('--train', '--train', [CompletionResultType]::ParameterName, 'The training split, as DATA is')
             [CompletionResult]::new('--validation', '--validation', [CompletionResultType]::ParameterName, 'The validation split')
             [CompletionResult]::new('--test', '--test', [CompletionResultType]::ParameterName, 'The test split')
             [CompletionResult]::new('--text-key', '--text-key', [CompletionResultType]::ParameterName, 'The field that holds the text or the messages')
@@ -253,7 +253,7 @@ Register-ArgumentCompleter -Native -CommandName 'mlvet' -ScriptBlock {
             [CompletionResult]::new('--for', '--for', [CompletionResultType]::ParameterName, 'Set the next three as this trainer does: left, shifted, message; or right, aligned, all')
             [CompletionResult]::new('--truncate', '--truncate', [CompletionResultType]::ParameterName, 'The end of a long conversation that is cut off')
             [CompletionResult]::new('--labels', '--labels', [CompletionResultType]::ParameterName, 'Whether a label is the next token, or the same one for the model to shift')
-            [CompletionResult]::new('--mask', '--mask', [CompletionResultType]::ParameterName, 'What is trained on; turn is message for a template that rewrites earlier turns')
+            [CompletionResult]::new('--mask', '--mask', [CompletionResultType]::ParameterName, 'Which tokens are trained on; use turn where the template rewrites earlier turns')
             [CompletionResult]::new('--loader', '--loader', [CompletionResultType]::ParameterName, 'A fixed loader needs exactly one sample from each record')
             [CompletionResult]::new('--index', '--index', [CompletionResultType]::ParameterName, 'Transform only this record of the first split; -1 is the last')
             [CompletionResult]::new('--limit', '--limit', [CompletionResultType]::ParameterName, 'Stop after this many records')

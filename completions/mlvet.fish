@@ -195,7 +195,7 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subco
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "env" -d 'Print the variables that must be set before Python starts'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "run" -d 'Run an unmodified command with its Python processes seeded and deterministic'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l train -d 'The same, beside the next two' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l train -d 'The training split, as DATA is' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l validation -d 'The validation split' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l test -d 'The test split' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l text-key -d 'The field that holds the text or the messages' -r
@@ -223,7 +223,7 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l truncat
 right\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l labels -d 'Whether a label is the next token, or the same one for the model to shift' -r -f -a "shifted\t''
 aligned\t''"
-complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l mask -d 'What is trained on; turn is message for a template that rewrites earlier turns' -r -f -a "message\t''
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l mask -d 'Which tokens are trained on; use turn where the template rewrites earlier turns' -r -f -a "message\t''
 turn\t''
 generation\t''
 all\t''"

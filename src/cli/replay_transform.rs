@@ -27,7 +27,7 @@ pub(super) struct Args {
     #[arg(value_name = "DATA", required_unless_present_any = ["train", "validation", "test"])]
     paths: Vec<PathBuf>,
 
-    /// The same, beside the next two
+    /// The training split, as DATA is
     #[arg(long, value_name = "DATA", num_args = 1..)]
     train: Vec<PathBuf>,
 
@@ -92,7 +92,7 @@ struct TransformFlags {
     #[arg(long, value_parser = one_of([("shifted", Labels::Shifted), ("aligned", Labels::Aligned)]))]
     labels: Option<Labels>,
 
-    /// What is trained on; turn is message for a template that rewrites earlier turns
+    /// Which tokens are trained on; use turn where the template rewrites earlier turns
     #[arg(long, value_parser = one_of([("message", Mask::Message), ("turn", Mask::Turn), ("generation", Mask::Generation), ("all", Mask::All)]))]
     mask: Option<Mask>,
 }

@@ -253,6 +253,13 @@ impl Engine {
             Some(xxh3_64_with_seed(bytemuck::cast_slice(&tokens.ids), xxh3_64(bytemuck::cast_slice(&tokens.trained))));
         (outcome.length, outcome.lost) = (Some(length as u64), (length - kept.len()) as u64);
         flaws.extend(judge::start(model, tokens.ids.first_chunk().map(|ids| ids.map(i64::from))));
+        let answers = (kept.len() < length).then(|| chat.answers(model, &conversation)).flatten();
+        let answers = answers.filter(|answers| answers.len() == length && tokens.trained[kept.clone()].contains(&true));
+        flaws.extend(
+            answers
+                .filter(|it| it.contains(&true) && !it[kept.clone()].contains(&true))
+                .map(|_| judge::no_answer_left()),
+        );
         Turns { conversation: &conversation, tokens: &tokens, kept, truncate, stops: &chat.stops }.check(flaws);
         Ok(())
     }

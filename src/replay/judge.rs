@@ -15,7 +15,7 @@ rules! {
     why: "It takes a place in a batch and teaches nothing.";
 
     NO_LABEL = "replay/no-trainable-label", Warning, Dataset,
-    what: "All labels of a sample are -100. It is an error if that holds for every sample of a split.",
+    what: "All labels of a sample are -100, or truncation has left none of its answer. It is an error if that holds for every sample of a split.",
     why: "It teaches nothing. A batch of such samples has a loss of 0 or NaN, and the run seems to succeed.";
 
     TRUNCATED = "replay/truncated", Warning, Dataset,
@@ -108,7 +108,8 @@ impl Turns<'_> {
                 fix,
             ));
         } else if !all.clone().any(has_stop) {
-            let fix = "have the template end the assistant's turn with the EOS, inside the part that is trained.";
+            let fix = "have the template end the assistant's turn with the EOS, inside the part that is trained. \
+                       Under `chatml`, the tokenizer must have `<|im_end|>` as a special token.";
             flaws.push(Flaw::new(&NO_STOP, "template", "no end-of-turn token is among the labels", fix).general());
         } else if !left.clone().any(has_stop) {
             flaws.push(Flaw::new(
@@ -167,6 +168,11 @@ pub(super) fn foreign(sample: &Sample, model: Option<&Model>, longest: Option<us
     }
     flaws.extend(ids(sample, model, false));
     flaws.extend(model.and_then(|model| start(model, sample.input_ids.as_ref()?.first_chunk().copied())));
+}
+
+pub(super) fn no_answer_left() -> Flaw {
+    let message = "truncation leaves no token of the answer, so only the prompt is trained on";
+    Flaw::new(&NO_LABEL, "prompt", message, "raise --max-seq-len, or shorten the prompt and any default system prompt.")
 }
 
 pub(super) fn empty_text() -> Flaw {

@@ -81,9 +81,12 @@ fn replay(options: &ReplayOptions, files: &Arc<[File]>, findings: &mut Vec<Findi
     let partial = |message: String, fix: &str| PARTIAL.finding(message, fix).in_file(&first.path);
     if let Some(index) = options.index {
         let record = wrapper::locate(files, options, index)?;
-        let transform =
-            options.transform.clone().unwrap_or_else(|| engine::infer(options, record.payload.peek().into_iter()));
-        let engine = Engine::new(options, transform)?;
+        let engine = if files.iter().any(|file| file.is_stream) {
+            let inferred = || engine::infer(options, record.payload.peek().into_iter());
+            Engine::new(options, options.transform.clone().unwrap_or_else(inferred))?
+        } else {
+            Engine::for_records(options, &mut Records::open(files.clone(), options.text_key.as_deref(), &options.run)?)?
+        };
         findings.push(partial(
             format!("only record {} was replayed", record.origin.index),
             "leave out --index to check them all.",
@@ -170,9 +173,11 @@ impl<'a> Run<'a> {
     fn feed(&mut self, records: &mut dyn Iterator<Item = Record>) -> Result<(), Error> {
         let Run { options, engine, splits, collector, journal } = self;
         let has_given_up = || engine.command().is_some_and(|command| command.has_given_up());
+        // A command may be slow, and the state is saved only between batches.
+        let batch_bytes = if engine.command().is_some() { 1 } else { BATCH };
         let batches = std::iter::from_fn(|| {
             let (mut batch, mut bytes) = (Vec::new(), 0);
-            while let Some(record) = (bytes < BATCH).then(|| records.next()).flatten() {
+            while let Some(record) = (bytes < batch_bytes).then(|| records.next()).flatten() {
                 bytes += record.size + 64;
                 batch.push(record);
             }

@@ -94,7 +94,13 @@ pub(super) fn kind_of(value: &Value) -> &'static str {
 }
 
 pub(super) fn wrong_type(at: &str, value: &Value, wanted: &'static str) -> Flaw {
-    let fix = "mend or drop the record. If it comes from pandas, an empty cell has become null or NaN.";
+    let fix = match value.as_str() {
+        Some(text) if text.starts_with("[{'") => {
+            "it is Python's way of printing a list. Write the cell with `json.dumps`."
+        }
+        _ if value.is_none() => "fill it or drop the record. pandas writes an empty cell as null.",
+        _ => "mend or drop the record.",
+    };
     Flaw::new(&NOT_TEXT, wanted, format!("`{at}` is {}, and must be {wanted}", kind_of(value)), fix).at(at)
 }
 

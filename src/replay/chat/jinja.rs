@@ -8,9 +8,9 @@ use minijinja::value::ValueKind;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, Value};
 use regex::Regex;
 
-use super::python;
+use super::{common_start, python};
 use crate::replay::model::Model;
-use crate::replay::record::{Conversation, Message};
+use crate::replay::record::{Conversation, Message, pairs};
 
 /// The instructions for one rendering. A turn takes from tens to a few hundred.
 const FUEL: u64 = 5_000_000;
@@ -118,7 +118,28 @@ impl Jinja {
 
     /// The text of the first `count` messages.
     pub(super) fn render(&self, conversation: &Conversation, count: usize) -> Result<String, Refusal> {
-        self.render_with(conversation, &conversation.messages[..count], false)
+        self.render_with(conversation, fields(&conversation.messages[..count]), None)
+    }
+
+    /// The same, and then what the template writes to ask for an answer.
+    pub(super) fn render_prompt(&self, conversation: &Conversation, count: usize) -> Result<String, Refusal> {
+        self.render_with(conversation, fields(&conversation.messages[..count]), Some("add_generation_prompt"))
+    }
+
+    /// Where the content of message `index` ends in `text`, the rendering of `count` messages. It is
+    /// where the text changes if that content grows, so `None` if the template leaves it out.
+    pub(super) fn content_end(
+        &self,
+        conversation: &Conversation,
+        count: usize,
+        index: usize,
+        text: &str,
+    ) -> Option<usize> {
+        let (mut messages, message) = (fields(&conversation.messages[..count]), &conversation.messages[index]);
+        let grown = (Value::from("content"), Value::from(format!("{}{}", message.text(), MARKS[0])));
+        messages[index] = Value::from_pairs(pairs(&message.fields).chain([grown]));
+        let marked = self.render_with(conversation, messages, None).ok().filter(|marked| marked != text)?;
+        Some(common_start(text.as_bytes(), marked.as_bytes()))
     }
 
     /// The text of all messages, and the bytes of it that `generation` blocks cover.
@@ -133,7 +154,10 @@ impl Jinja {
             });
         }
         let (mut text, mut spans, mut starts) = (String::new(), Vec::new(), Vec::new());
-        for piece in self.render_with(conversation, &conversation.messages, true)?.split_inclusive(MARKS) {
+        for piece in self
+            .render_with(conversation, fields(&conversation.messages), Some("marks_generation"))?
+            .split_inclusive(MARKS)
+        {
             text += piece.trim_end_matches(MARKS);
             starts.extend(piece.ends_with(MARKS[0]).then_some(text.len()));
             spans.extend(starts.pop_if(|_| piece.ends_with(MARKS[1])).map(|start| start..text.len()));
@@ -142,18 +166,25 @@ impl Jinja {
         Ok((text, spans))
     }
 
-    fn render_with(&self, conversation: &Conversation, messages: &[Message], marks: bool) -> Result<String, Refusal> {
+    /// `flag` is a variable to set to true.
+    fn render_with(
+        &self,
+        conversation: &Conversation,
+        messages: Vec<Value>,
+        flag: Option<&str>,
+    ) -> Result<String, Refusal> {
         let has_tools =
             self.has_tool_template && conversation.extras.first().is_some_and(|(_, tools)| !tools.is_none());
         let template = self.environment.get_template(if has_tools { "tool_use" } else { "default" })?;
-        let own = [
-            ("messages", messages.iter().map(|it| it.fields.clone()).collect()),
-            ("marks_generation", Value::from(marks)),
-        ];
+        let own = [("messages", Value::from(messages))].into_iter().chain(flag.map(|name| (name, Value::from(true))));
         let context =
             Value::from_pairs(conversation.extras.iter().cloned().chain(own.map(|(key, value)| (key.into(), value))));
-        let mut text = Bounded(Vec::with_capacity(messages.iter().map(|it| it.text().len() + 64).sum()));
+        let mut text = Bounded(Vec::with_capacity(4096));
         template.render_captured_to(context, &mut text)?;
         Ok(String::from_utf8(text.0).unwrap_or_default())
     }
+}
+
+fn fields(messages: &[Message]) -> Vec<Value> {
+    messages.iter().map(|message| message.fields.clone()).collect()
 }

@@ -1,7 +1,7 @@
 //! The ways to tell which tokens of a rendered conversation are trained on.
 
 use super::jinja::{Jinja, Refusal};
-use super::{FAILS, Tokens};
+use super::{FAILS, Tokens, common_start};
 use crate::replay::flaw::Flaw;
 use crate::replay::model::{Model, Prefixes};
 use crate::replay::record::Conversation;
@@ -20,7 +20,8 @@ rules! {
 
     BOUNDARY = "replay/prompt-boundary", Warning, Dataset,
     what: "A prompt's last token merges with the first of its completion.",
-    why: "The mask is off by a token, so the start of the answer is not trained on. A space that ends the prompt does it.";
+    why: "The model is asked with tokens that it was not trained on, and a trainer that masks by the prompt's length \
+          is off by a token. A space that ends the prompt does it.";
 }
 
 const WHOLE: &str = "the data is sound. `--mask turn` renders each conversation once and finds the turns in that. Have \
@@ -73,24 +74,27 @@ impl Renderer<'_> {
             let text = self.jinja.render(self.conversation, index + 1).map_err(|refusal| match self.whole() {
                 Err(flaw) => flaw,
                 Ok(_) => {
-                    let what = format!(
-                        "the chat template refuses the first {} of the messages alone: {}",
-                        index + 1,
-                        refusal.why
-                    );
+                    let what =
+                        format!("the chat template refuses the conversation up to this message: {}", refusal.why);
                     Flaw::new(&REFUSES, "prefix", what, WHOLE).at(message.pointer()).general()
                 }
             })?;
             if let Some(earlier) = prefixes.advance(self.model, text)? {
-                let same = earlier.iter().zip(&prefixes.ids).take_while(|(old, new)| old == new).count();
+                let same = common_start(&earlier, &prefixes.ids);
                 let change =
                     earlier.last().copied().zip(prefixes.ids.get(same).copied()).filter(|_| same + 1 == earlier.len());
                 if change.is_none() || change != may_change {
                     let [old, new] = [&earlier, &prefixes.ids]
                         .map(|ids| quoted(self.model.decode(&ids[same..ids.len().min(same + 8)])));
-                    let what =
-                        format!("the chat template rewrites earlier turns: with this message, {old} becomes {new}");
-                    return Err(Flaw::new(&REWRITES, "rewrites", what, WHOLE).at(message.pointer()).general());
+                    let how =
+                        if change.is_some() { "changes the last token before it" } else { "rewrites earlier turns" };
+                    let what = format!("with this message, the chat template {how}: {old} becomes {new}");
+                    let fix = if old.contains("<|return|>") {
+                        "use `--chat-template gpt_oss`, or `--mask turn`."
+                    } else {
+                        WHOLE
+                    };
+                    return Err(Flaw::new(&REWRITES, "rewrites", what, fix).at(message.pointer()).general());
                 }
             }
             trained.resize(prefixes.ids.len(), message.is_trained());
@@ -98,29 +102,50 @@ impl Renderer<'_> {
         Ok(Tokens { ids: prefixes.ids, trained })
     }
 
-    /// A rewritten turn keeps the special tokens that frame it. So a prefix ends in the whole after
-    /// as many of those as it has, and after what follows its last one.
+    /// Each turn ends in the whole where the prefix that it ends does.
     pub(super) fn by_turn(&self) -> Result<Tokens, Flaw> {
         self.within_limit()?;
-        let (messages, ids) = (&self.conversation.messages, self.model.encode(&self.whole()?)?);
-        let specials = |ids: &[u32]| -> Vec<_> {
-            (1..).zip(ids).filter(|(_, id)| self.model.is_special(**id)).map(|(end, _)| end).collect()
-        };
-        let (ends, mut prefixes, mut trained) = (specials(&ids), Prefixes::default(), Vec::new());
+        let (messages, whole) = (&self.conversation.messages, self.whole()?);
+        let (ids, offsets): (Vec<_>, Vec<_>) = self.model.encode_with_offsets(&whole)?.into_iter().unzip();
+        let mut trained = Vec::new();
         for (index, pair) in
             messages.windows(2).enumerate().filter(|(_, pair)| pair[0].is_trained() != pair[1].is_trained())
         {
             // A prefix that is refused goes with the message after it.
-            let Ok(text) = self.jinja.render(self.conversation, index + 1) else { continue };
-            prefixes.advance(self.model, text)?;
-            let own = specials(&prefixes.ids);
-            let start = own.len().checked_sub(1).map_or(0, |last| ends.get(last).copied().unwrap_or(ids.len()));
-            let tail = &prefixes.ids[own.last().copied().unwrap_or(0)..];
-            let end = start + tail.iter().zip(&ids[start..]).take_while(|(own, whole)| own == whole).count();
-            trained.resize(end.max(trained.len()), pair[0].is_trained());
+            let Ok(prefix) = self.jinja.render(self.conversation, index + 1) else { continue };
+            let end = self.turn_end(index, &prefix, &whole).ok_or_else(|| {
+                let what =
+                    "the chat template rewrites earlier turns, and leaves out the content that this one is found by";
+                Flaw::new(
+                    &REWRITES,
+                    "lost",
+                    what,
+                    "give the template `generation` blocks, and use `--mask generation`.",
+                )
+                .at(pair[0].pointer())
+                .general()
+            })?;
+            let count = offsets[trained.len()..].iter().take_while(|(_, token_end)| *token_end <= end).count();
+            trained.resize(trained.len() + count, pair[0].is_trained());
         }
         trained.resize(ids.len(), messages.last().is_some_and(|message| message.is_trained()));
         Ok(Tokens { ids, trained })
+    }
+
+    /// Whatever was rewritten before it, a turn has its content and then what both texts have after that.
+    fn turn_end(&self, index: usize, prefix: &str, whole: &str) -> Option<usize> {
+        if whole.starts_with(prefix) {
+            return Some(prefix.len());
+        }
+        let in_prefix = self.jinja.content_end(self.conversation, index + 1, index, prefix)?;
+        let in_whole = self.jinja.content_end(self.conversation, self.conversation.messages.len(), index, whole)?;
+        Some(in_whole + common_start(&prefix.as_bytes()[in_prefix..], &whole.as_bytes()[in_whole..]))
+    }
+
+    /// TRL's way with a prompt of `count` messages, which ends with the header of the answer.
+    pub(super) fn by_prompt(&self, count: usize, flaws: &mut Vec<Flaw>) -> Result<Tokens, Flaw> {
+        let prompt = self.jinja.render_prompt(self.conversation, count).map_err(fails)?;
+        after_prompt(self.model, &prompt, &self.whole()?, flaws)
     }
 
     /// A token is trained on if any of it lies in a block.
@@ -136,16 +161,21 @@ impl Renderer<'_> {
     }
 }
 
-/// TRL's way with a prompt and a completion that are text: no template, and the prompt's length as the mask.
+/// TRL's way with a prompt and a completion that are text: they are joined, with no template.
 pub(super) fn by_prompt(model: &Model, prompt: &str, completion: &str, flaws: &mut Vec<Flaw>) -> Result<Tokens, Flaw> {
     let eos = model.named.get("eos_token").filter(|eos| !completion.ends_with(*eos)).map_or("", String::as_str);
-    let (head, ids) = (model.encode(prompt)?, model.encode(&format!("{prompt}{completion}{eos}"))?);
-    if !ids.starts_with(&head) {
-        let fix = "move the space from the end of the prompt to the start of the completion.";
-        flaws.push(
-            Flaw::new(&BOUNDARY, "merge", "the prompt's last token merges with the completion's first", fix)
-                .at("prompt"),
-        );
+    after_prompt(model, prompt, &format!("{prompt}{completion}{eos}"), flaws)
+}
+
+/// Trains on `whole` from where its tokens part from those of `prompt`, as TRL 1.20 does.
+fn after_prompt(model: &Model, prompt: &str, whole: &str, flaws: &mut Vec<Flaw>) -> Result<Tokens, Flaw> {
+    let (head, ids) = (model.encode(prompt)?, model.encode(whole)?);
+    let start = common_start(&head, &ids);
+    if start < head.len() {
+        let what = "the prompt's last tokens change once the completion follows";
+        let fix = "move white space from the end of the prompt to the start of the completion. If the template writes \
+                   it, check with --show what is trained.";
+        flaws.push(Flaw::new(&BOUNDARY, "merge", what, fix).at("prompt"));
     }
-    Ok(Tokens { trained: (0..ids.len()).map(|at| at >= head.len()).collect(), ids })
+    Ok(Tokens { trained: (0..ids.len()).map(|at| at >= start).collect(), ids })
 }

@@ -21,7 +21,8 @@ use crate::report::{Finding, Rule, Severity, rules};
 
 rules! {
     BAD = "replay/bad-template", Error, Model,
-    what: "There is no chat template, or it does not parse, or it does not end on the simplest conversation.",
+    what: "There is no chat template, or it does not parse, or on the simplest conversation it does not end or \
+           leaves out the answer.",
     why: "No conversation can be turned into tokens.";
 
     FAILS = "replay/template-fails", Error, Dataset,
@@ -72,6 +73,11 @@ pub(super) struct Chat {
     /// Whether the template itself starts with a BOS.
     pub(super) writes_bos: bool,
     pub(super) digest: u64,
+}
+
+/// The length of what both start with.
+fn common_start<T: PartialEq>(one: &[T], other: &[T]) -> usize {
+    one.iter().zip(other).take_while(|(one, other)| one == other).count()
 }
 
 fn no_template() -> Finding {
@@ -137,7 +143,7 @@ impl Chat {
         chat.try_out(model).map_err(|why| {
             bad(
                 format!("the chat template fails on the simplest conversation: {why}"),
-                "look for a loop that never ends.",
+                "choose another with --chat-template. One that wants content as a list of parts is given text here.",
             )
         })?;
         Ok(chat)
@@ -158,6 +164,13 @@ impl Chat {
                 .or_else(|it| if it.is_runaway { Err(it.why) } else { Ok(String::new()) })?,
             Template::Absent => String::new(),
         };
+        if let Template::Jinja(jinja) = &self.template
+            && !text.is_empty()
+            && jinja.content_end(&conversation, 2, 1, &text).is_none()
+            && !text.contains(ANSWER)
+        {
+            return Err("it leaves out the answer's text".to_owned());
+        }
         self.writes_bos = model.named.get("bos_token").is_some_and(|bos| text.starts_with(bos));
         let end = text.rsplit_once(ANSWER).and_then(|(_, rest)| model.special_in(rest));
         self.stops.extend(end.and_then(|token| model.encode(token).ok()).into_iter().flatten());
@@ -191,9 +204,18 @@ impl Chat {
         match self.mask {
             Mask::Message => renderer.by_message(self.may_change),
             Mask::Generation => renderer.by_generation(),
-            Mask::All if !is_completion => renderer.all(),
-            Mask::Turn | Mask::All => renderer.by_turn(),
+            Mask::Turn => renderer.by_turn(),
+            Mask::All => match conversation.prompt.filter(|_| is_completion) {
+                Some(count) => renderer.by_prompt(count, flaws),
+                None => renderer.all(),
+            },
         }
+    }
+
+    /// Which tokens are the answers, where the mask takes all and so does not tell.
+    pub(super) fn answers(&self, model: &Model, conversation: &Conversation) -> Option<Vec<bool>> {
+        let Template::Jinja(jinja) = &self.template else { return None };
+        (self.mask == Mask::All).then(|| Renderer { jinja, model, conversation }.by_turn().ok())?.map(|it| it.trained)
     }
 
     fn message_by_message(

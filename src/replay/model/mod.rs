@@ -50,8 +50,6 @@ pub(super) struct Model {
     pub(super) max_length: Option<u32>,
     /// The rows of the embedding if `config.json` tells, and else the tokenizer's size.
     pub(super) vocabulary: u64,
-    /// The text of each special token.
-    specials: HashMap<u32, String>,
     special_finder: AhoCorasick,
     /// The added tokens that end one piece of text whatever is around them.
     anchors: HashMap<u32, String>,
@@ -166,7 +164,6 @@ impl Model {
                 .is_some_and(|class| class.starts_with("GPT2"))
                 && format!("{:?}", tokenizer.get_pre_tokenizer()).contains("Digits"),
             digest: digest.digest(),
-            specials,
             named,
             tokenizer,
         })
@@ -210,10 +207,6 @@ impl Model {
 
     pub(super) fn decode(&self, ids: &[u32]) -> String {
         self.tokenizer.decode(ids, false).unwrap_or_default()
-    }
-
-    pub(super) fn is_special(&self, id: u32) -> bool {
-        self.specials.contains_key(&id)
     }
 
     /// The first special token that is spelt out in `text`.

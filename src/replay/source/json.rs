@@ -20,7 +20,15 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Value, Flaw> {
         Err(error) => {
             let what = error.to_string();
             let what = what.rsplit_once(" at line ").map_or(&what[..], |(what, _)| what);
-            let fix = "write each record with `json.dumps`, on one line; or mend or drop this one.";
+            let fix = match () {
+                _ if what.contains("surrogate") || what.contains("hex escape") => {
+                    "the text has half of a surrogate pair. Remove it."
+                }
+                _ if text.contains(": NaN") || text.contains(":NaN") => {
+                    "JSON has no NaN, though Python writes it. Fill or drop the value."
+                }
+                _ => "write each record with `json.dumps`, on one line; or mend or drop this one.",
+            };
             let mut flaw = Flaw::new(&UNREADABLE, "syntax", format!("the record is not JSON: {what}"), fix);
             // From the record's start. The file's own place is added later.
             (flaw.finding.line, flaw.finding.column) = (Some(error.line() as u64), Some(error.column().max(1) as u64));

@@ -42,6 +42,11 @@ fn each_fault_of_a_conversation_has_its_place() {
             &["warning no-end-of-turn 2", "warning truncated 2"],
         ),
         (chat(&["c"]), "--skip-invalid --loader fixed", &["error fixed-loader 2", "warning no-assistant-turn 2"]),
+        (
+            chat(&[&long, "d"]),
+            "--max-seq-len 20 --for trl",
+            &["warning no-end-of-turn 2", "warning no-trainable-label 2", "warning truncated 2"],
+        ),
         (chat(&["c"]), "--loader fixed", &["warning no-assistant-turn 2"]),
         (
             message("tool_calls", json!([{"function": {"arguments": {}}}])),
@@ -125,7 +130,7 @@ fn arguments_as_text_are_wrong_only_where_the_template_encodes_them_again() {
         record["messages"][1] =
             json!({"role": "assistant", "content": null, "tool_calls": [{"function": {"arguments": arguments}}]});
         let template = format!(
-            "{{% for m in messages %}}{{% for c in m.tool_calls %}}{{{{ c.function.arguments{filter} }}}}{{% endfor %}}<|im_end|>{{% endfor %}}"
+            "{{% for m in messages %}}{{{{ m.content }}}}{{% for c in m.tool_calls %}}{{{{ c.function.arguments{filter} }}}}{{% endfor %}}<|im_end|>{{% endfor %}}"
         );
         found(&with(&[record]).file("model/chat_template.jinja", template).replay("d.jsonl"))
     };

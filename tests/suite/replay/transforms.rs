@@ -87,7 +87,7 @@ fn every_shape_of_record_gives_the_same_tokens() {
 fn trl_joins_a_prompt_to_its_completion_and_a_merge_is_found() {
     let folder =
         with(&[json!({"prompt": "That is", "completion": " two"}), json!({"prompt": "That is ", "completion": "two"})]);
-    assert_eq!(folder.shown("--for trl"), "That is[ two<|im_end|>]");
+    assert_eq!([folder.shown("--for trl"), folder.shown("--for trl --index 1")], ["That is[ two<|im_end|>]"; 2]);
     assert!(found(&folder.replay("d.jsonl --for trl")).contains(&"warning prompt-boundary 2 prompt".to_owned()));
 }
 
@@ -125,6 +125,28 @@ fn a_template_that_rewrites_is_reported_once_with_a_mode_that_works() {
 }
 
 #[test]
+fn turns_are_found_with_no_special_token_and_with_one_that_only_ends_the_whole() {
+    let bare = "{% for m in messages %}({{ m.role[0] }}){{ '!' if loop.last and loop.index > 1 }}{{ m.content | trim }}{% endfor %}";
+    let closed = "{% for m in messages %}<s>{{ m.content }}<|end|>{% endfor %}<|im_end|>";
+    for (template, expected) in
+        [(bare, "(u)q[(a)a](u)a[(a)!r"), (closed, "<s>q<|end|>[<s>a <|end|>]<s>a<|end|>[<s>r<|end|><|im_end|>")]
+    {
+        let folder = with(&[chat(&["q", "a ", "a", "r"])]).file("model/chat_template.jinja", template);
+        assert_eq!(folder.shown("--mask turn"), format!("{expected}]"));
+    }
+}
+
+#[test]
+fn trl_does_not_train_on_the_header_that_ends_a_prompt() {
+    let messages = &chat(&["a", "b"])["messages"];
+    let folder = with(&[json!({"prompt": [messages[0]], "completion": [messages[1]]})]).config(|config| {
+        let asks = "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}";
+        config["chat_template"] = json!(format!("{}{asks}", config["chat_template"].as_str().unwrap()));
+    });
+    assert_eq!(folder.shown("--for trl"), "<user\na><assistant\n[b>]");
+}
+
+#[test]
 fn gpt_oss_lets_the_last_return_become_an_end() {
     let template = "{% for m in messages %}<s>{{ m.content }}{{ '<|return|>' if loop.last and m.role == 'assistant' else '<|end|>' }}{% endfor %}";
     let folder = with(&[chat(&["a", "b", "c", "d"])]).file("model/chat_template.jinja", template);
@@ -137,7 +159,7 @@ fn a_template_that_never_ends_or_does_not_parse_is_one_finding() {
     let endless = "{% for a in range(9999) %}{% for b in range(9999) %}{% for c in range(9999) %}{% endfor %}{% endfor %}{% endfor %}";
     let doubling = "{% set n = namespace(s='xx') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}";
     let recursive = "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}";
-    for template in [endless, doubling, recursive, "{% if %}"] {
+    for template in [endless, doubling, recursive, "{% if %}", "{{ messages[0].content }}"] {
         let folder = with(&vec![chat(&["a", "b"]); 3]).file("t.jinja", template);
         let verdict = folder.replay("d.jsonl --chat-template t.jinja");
         assert!(!verdict.ok() && verdict.findings().len() == 1, "{template}");
