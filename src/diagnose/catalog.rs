@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use aho_corasick::AhoCorasick;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::Regex;
 use serde::Deserialize;
 
+use crate::input::without_bom;
 use crate::report::words::quoted;
 use crate::report::{Class, Error, Rule, Severity};
 
@@ -165,8 +165,7 @@ pub(super) fn read(paths: &[PathBuf]) -> Result<Vec<Entry>, Error> {
 
 fn read_one(path: &Path) -> Result<Vec<Entry>, String> {
     let mut text = String::new();
-    let decode = |file| DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    let length = File::open(path).and_then(|file| decode(file).take(MAX_FILE).read_to_string(&mut text));
+    let length = File::open(path).and_then(|file| without_bom(file).take(MAX_FILE).read_to_string(&mut text));
     if length.map_err(|error| error.to_string())? as u64 == MAX_FILE {
         return Err("it has 4 MiB or more".to_owned());
     }

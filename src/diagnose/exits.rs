@@ -6,8 +6,8 @@ use super::catalog::Catalog;
 use super::classify::describe;
 use super::launcher::{Exit, SIGABRT, SIGKILL, Status};
 use super::scan::Log;
-use super::sighting::{Sighting, ranks_in_words};
-use crate::report::words::signal_name;
+use super::sighting::Sighting;
+use crate::report::words::{ranks_in_words, signal_name};
 use crate::report::{Finding, Place, rules};
 
 rules! {

@@ -3,12 +3,10 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use super::ledger::Form;
 use super::prefix;
 use super::scan::{Log, Search, scan};
-use crate::input::{Damage, Source};
+use crate::input::{Damage, Source, without_bom};
 use crate::report::{Finding, rules};
 use crate::run::walk::{self, What};
 
@@ -89,9 +87,7 @@ impl File {
         let has_bom = matches!(source.peek(2), [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, ..]);
         let (log, damage) = source.consume(beside, |text| match () {
             _ if self.path.ends_with(ERROR_FILE) => scan_error_file(search, log, text),
-            _ if has_bom => {
-                scan(search, log, DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(text))
-            }
+            _ if has_bom => scan(search, log, without_bom(text)),
             _ => scan(search, log, text),
         });
         let (offset, how) = match damage {

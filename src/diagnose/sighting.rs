@@ -8,7 +8,6 @@ use super::launcher::{Exit, SIGABRT, Status};
 use super::ledger::{Event, Form};
 use super::scan::Log;
 use super::stage::Context;
-use crate::report::words::{merged, run_list};
 use crate::report::{Consequence, Finding, Place, rules};
 
 rules! {
@@ -54,12 +53,6 @@ impl Log<'_> {
         let counted = (!self.restarts.is_empty()).then(|| self.restarts.partition_point(|stop| *stop < line) as u32);
         self.attempt.or(counted)
     }
-}
-
-/// `rank 3`, or `ranks 0-2,4`.
-pub(super) fn ranks_in_words(ranks: &BTreeSet<u64>) -> String {
-    let list = run_list(&merged(ranks.iter().map(|&rank| (rank, rank)).collect()));
-    format!("rank{} {list}", if ranks.len() == 1 { "" } else { "s" })
 }
 
 /// Equal errors. The first is the one that shows them best.

@@ -1,5 +1,6 @@
 //! Bytes to values. Nothing here knows what a trace is, or which rule a fault breaks.
 
+mod bom;
 pub(crate) mod csv;
 pub(crate) mod decimal;
 pub(crate) mod json;
@@ -11,6 +12,7 @@ pub(crate) mod torch_file;
 pub(crate) mod vector;
 mod window;
 
+pub(crate) use bom::without_bom;
 pub(crate) use relay::Feed;
 pub(crate) use source::{Compression, Damage, Source};
 pub(crate) use window::{Position, Window};

@@ -6,7 +6,7 @@ use indicatif::DecimalBytes;
 use mlvet::{ArchiveSummary, ArraySummary, DatasetSummary, LoaderPlan, Statistics};
 
 use super::{Detail, Style, Summary, escape};
-use crate::words::{counted, float, merged, number, run_list};
+use crate::words::{counted, float, number, value_list};
 
 /// More archives than this get one line each, unless `--verbose` is given.
 const MAX_IN_FULL: usize = 6;
@@ -68,11 +68,10 @@ fn array_rows(array: &ArraySummary, by_channel: bool) -> Vec<Vec<String>> {
 }
 
 fn write_plan(out: &mut dyn Write, plan: &LoaderPlan, style: Style) -> io::Result<()> {
-    let list = |values: &[u64]| run_list(&merged(values.iter().map(|&value| (value, value)).collect()));
     let samples = |count: u64, noun: &str, first: &[u64]| match count {
         0 => "none".to_owned(),
         _ if count > first.len() as u64 => counted(count, noun),
-        _ => format!("{} (index {})", counted(count, noun), list(first)),
+        _ => format!("{} (index {})", counted(count, noun), value_list(first)),
     };
     let ranks = counted(plan.world_size, "rank");
     let mut lines = vec![
@@ -85,7 +84,7 @@ fn write_plan(out: &mut dyn Write, plan: &LoaderPlan, style: Style) -> io::Resul
         ("bytes a batch", DecimalBytes(plan.batch_bytes).to_string()),
         ("host memory", format!("{} for {ranks}", DecimalBytes(plan.host_bytes))),
     ];
-    lines.extend((!plan.worker_seeds.is_empty()).then(|| ("worker seeds", list(&plan.worker_seeds))));
+    lines.extend((!plan.worker_seeds.is_empty()).then(|| ("worker seeds", value_list(&plan.worker_seeds))));
     lines.extend(plan.assumes.clone().map(|assumes| ("the order assumes", assumes)));
     style.fields(out, &lines)
 }

@@ -7,7 +7,7 @@ use mlvet::{Consequence, Finding, Place, Report, Severity, Status};
 use owo_colors::Style as Look;
 
 use super::{Detail, Style, Summary, escape};
-use crate::words::{counted, merged, number, run_list};
+use crate::words::{counted, number, ranks_in_words};
 
 /// A problem in more files than this is shown once, with this many further places.
 const FOLD_ABOVE: usize = 3;
@@ -111,16 +111,11 @@ fn finding(out: &mut dyn Write, finding: &Finding, alike: &[&Finding], style: St
     writeln!(out)
 }
 
-fn ranks(ranks: &[u64]) -> String {
-    let list = run_list(&merged(ranks.iter().map(|&rank| (rank, rank)).collect()));
-    format!("rank{} {list}", if ranks.len() == 1 { "" } else { "s" })
-}
-
 /// Which process of a job an error in a log comes from, and which line of its code.
 pub(super) fn origin(finding: &Finding) -> Option<String> {
     let all = if finding.ranks.is_empty() { finding.rank.as_slice() } else { &finding.ranks };
     let parts = [
-        (!all.is_empty()).then(|| ranks(all)),
+        (!all.is_empty()).then(|| ranks_in_words(all)),
         finding.host.as_ref().filter(|_| all.len() < 2).map(|host| format!("on {host}")),
         finding.attempt.map(|attempt| format!("attempt {attempt}")),
         finding.frame.as_ref().map(|it| format!("at {}:{} in {}", it.path, it.line, it.function)),
@@ -134,7 +129,7 @@ pub(super) fn consequence(each: &Consequence) -> String {
     let who = match &each.ranks[..] {
         [] if each.count > 1 => format!("{} times, ", number(each.count)),
         [] => String::new(),
-        all => format!("{}, ", ranks(all)),
+        all => format!("{}, ", ranks_in_words(all)),
     };
     format!("{} ({who}{}:{})", each.message, each.path, each.line)
 }

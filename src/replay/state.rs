@@ -54,7 +54,7 @@ fn hash(digest: &mut Xxh3, mut reader: impl Read) -> io::Result<u64> {
 
 impl State {
     /// The start of a stream. It reads every file, whose content and not whose name is its identity.
-    pub(super) fn start(files: &[File], engine: &Engine, options: &ReplayOptions, epoch: u64) -> Result<Self, Error> {
+    pub(super) fn start(files: &[File], engine: &Engine, options: &ReplayOptions) -> Result<Self, Error> {
         let mut data = Xxh3::new();
         for file in files {
             if file.is_stream {
@@ -66,7 +66,7 @@ impl State {
         }
         let order = serde_json::json!([engine.digest(), options.shuffle_buffer, options.seed]).to_string();
         let [data, settings] = [data.digest(), xxh3_64(order.as_bytes())].map(|digest| format!("{digest:016x}"));
-        Ok(State { version: VERSION, position: 0, epoch, data, settings, errors: 0, output: None })
+        Ok(State { version: VERSION, position: 0, epoch: options.epoch, data, settings, errors: 0, output: None })
     }
 
     /// The state in `text`, if it is of the same stream as this one. Otherwise, why not.
@@ -147,7 +147,7 @@ impl Journal {
         let refuse = |why: String| {
             Error::InvalidOption(format!("cannot resume from `{}`: {why}. Delete it to start again", path.display()))
         };
-        let start = State::start(files, engine, options, options.epoch)?;
+        let start = State::start(files, engine, options)?;
         let mut text = Vec::new();
         let state = match fs::File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut text)) {
             Ok(_) => start.resume(&text).map_err(refuse)?,

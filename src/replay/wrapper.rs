@@ -221,7 +221,7 @@ impl fmt::Debug for SampleStream {
 impl SampleStream {
     fn start(&mut self) -> Result<State, Error> {
         let TransformDataset { engine, files, options } = &self.dataset;
-        let start = self.start.take().map_or_else(|| State::start(files, engine, options, options.epoch), Ok)?;
+        let start = self.start.take().map_or_else(|| State::start(files, engine, options), Ok)?;
         Ok(self.start.insert(start).clone())
     }
 

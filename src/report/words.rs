@@ -58,6 +58,17 @@ pub(crate) fn run_list(runs: &[(u64, u64)]) -> String {
     if runs.len() > SHOWN { list + ",..." } else { list }
 }
 
+/// Values in any order as `0-7,16`.
+pub(crate) fn value_list<'a>(values: impl IntoIterator<Item = &'a u64>) -> String {
+    run_list(&merged(values.into_iter().map(|&value| (value, value)).collect()))
+}
+
+/// `rank 3`, or `ranks 0-2,4`.
+pub(crate) fn ranks_in_words<'a>(ranks: impl IntoIterator<Item = &'a u64, IntoIter: ExactSizeIterator>) -> String {
+    let ranks = ranks.into_iter();
+    format!("rank{} {}", if ranks.len() == 1 { "" } else { "s" }, value_list(ranks))
+}
+
 /// Text from an input, in backticks and cut to a length that a message can carry.
 pub(crate) fn quoted(text: impl AsRef<[u8]>) -> String {
     const SHOWN: usize = 60;

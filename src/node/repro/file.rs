@@ -3,10 +3,10 @@
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::input::without_bom;
 use crate::report::words::{nearest, quoted};
 use crate::report::{Error, Finding, Place, rules};
 use crate::run::walk;
@@ -69,8 +69,7 @@ pub(super) fn read(path: &Path) -> Result<Map<String, Value>, Vec<Finding>> {
         BAD_FILE.finding(message, "correct it, or write it again with `mlvet repro save FILE`.").in_file(path)
     };
     let mut bytes = Vec::new();
-    let decode = |file| DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    let length = walk::open(path).and_then(|file| decode(file).take(MAX_BYTES).read_to_end(&mut bytes));
+    let length = walk::open(path).and_then(|file| without_bom(file).take(MAX_BYTES).read_to_end(&mut bytes));
     if length.map_err(|error| vec![walk::failure(path, &error)])? as u64 == MAX_BYTES {
         return Err(vec![bad("it is no repro file: it has a megabyte or more".to_owned())]);
     }

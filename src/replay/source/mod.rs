@@ -8,12 +8,11 @@ pub(super) mod stream;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use minijinja::Value;
 
 use super::flaw::Flaw;
 use crate::input::magic::Foreign;
-use crate::input::{Damage, Source};
+use crate::input::{Damage, Source, without_bom};
 use crate::report::{Finding, rules};
 use crate::run::Meter;
 use crate::run::walk::{self, What};
@@ -180,7 +179,7 @@ impl File {
             is_stopped = !sink(spot, payload, size);
             !is_stopped
         };
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&mut source);
+        let decoded = without_bom(&mut source);
         let mut text = BufReader::with_capacity(1 << 16, decoded);
         let mut start = Vec::new();
         // Reading never fails: the source ends at its damage, and keeps it.
