@@ -20,6 +20,7 @@ mod config;
 mod dataset;
 mod diagnose;
 mod input;
+mod merge;
 mod node;
 mod profile;
 mod replay;
@@ -28,23 +29,27 @@ mod run;
 
 pub use dataset::{
     ArchiveSummary, Array, ArraySummary, Dataset, DatasetOptions, DatasetSummary, Dimensions, LoaderOptions,
-    LoaderPlan, Samples, Statistics,
+    LoaderPlan, MarkedSamples, Samples, Statistics,
 };
 pub use diagnose::{Context, DiagnoseOptions, DiagnoseSummary};
+pub use merge::{MergeOptions, MergeSummary};
 pub use node::{
-    Determinism, Device, Gpu, GpuProcess, Host, ProbeBackend, ProbeOptions, ProbeSummary, ProbedDevice, Python,
-    ReproConfig, ReproOptions, ReproSummary, Size, SysinfoOptions, SystemSummary, Torch, TorchChoice,
+    Determinism, Device, Gpu, GpuProcess, Host, NodeSummary, NodesSummary, ProbeBackend, ProbeOptions, ProbeSummary,
+    ProbedDevice, Python, ReproConfig, ReproOptions, ReproSummary, Size, SysinfoOptions, SystemSummary, Torch,
+    TorchChoice,
 };
 pub use profile::{
-    Consumer, DevicePeak, ExpectedRanks, GroupList, MemorySummary, OperatorLoad, OperatorMemory, PassedOver,
-    ProfileKind, ProfileOptions, ProfileSummary, RoleSummary, TableSummary, TraceSummary,
+    Consumer, DevicePeak, ExpectedRanks, GroupList, MemoryPoint, MemorySummary, OperatorLoad, OperatorMemory,
+    PassedOver, ProfileKind, ProfileOptions, ProfileSummary, RoleSummary, TableSummary, TraceSummary,
 };
 pub use replay::{
     Alternative, Counts, Labels, LengthRange, Mask, Percentile, ReplayOptions, ReplaySummary, Sample, SampleStream,
     Settings, ShownSample, Span, SplitSummary, Trainer, Transform, TransformDataset, Truncate,
 };
-pub use report::{Class, Consequence, Error, Finding, Frame, Input, Level, Place, Report, Rule, Severity, Status};
-pub use run::{Progress, RunOptions};
+pub use report::{
+    Class, Consequence, Error, Finding, Frame, Input, Level, Place, Report, Rule, Severity, ShardFacts, Status,
+};
+pub use run::{Config, Progress, RunOptions, Shard};
 
 /// Checks profiler output and the tables made from it, each file to its last byte and then across ranks.
 ///
@@ -134,6 +139,15 @@ pub fn replay_transform(options: &ReplayOptions) -> Result<Report<ReplaySummary>
 /// If an option or a catalogue is invalid, or the progress callback cancels the run.
 pub fn diagnose(options: &DiagnoseOptions) -> Result<Report<DiagnoseSummary>, Error> {
     diagnose::check(options, |own| config::levels_with(&options.run, own))
+}
+
+/// Joins the JSON reports of one run's shards, or of several nodes, and checks across them.
+///
+/// # Errors
+///
+/// If an option is invalid, or the progress callback cancels the run.
+pub fn merge(options: &MergeOptions) -> Result<Report<MergeSummary>, Error> {
+    merge::merge(options, config::levels(&options.run)?)
 }
 
 /// The class of an error's text, and its fix if the failure is a known one.

@@ -1,6 +1,8 @@
 //! The `mlvet` command: flags in, one library call, a rendered report out.
 
 mod cli;
+#[path = "run/output.rs"]
+mod output;
 mod render;
 #[allow(dead_code, reason = "the library uses the rest")]
 #[path = "report/words.rs"]

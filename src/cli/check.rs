@@ -1,34 +1,36 @@
-//! What every checking command shares: its flags, its progress bar and its exit status.
+//! What every checking command shares: its flags, its outputs and its exit status.
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::str::FromStr;
-use std::time::{Duration, Instant};
 
-use clap::{ColorChoice, ValueEnum};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use mlvet::{Report, RunOptions};
+use anyhow::Context;
+use clap::ColorChoice;
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use mlvet::{Config, Report, RunOptions, Shard};
 
+use super::interrupt;
 use super::levels::LevelFlags;
-use crate::render::{self, Detail, Style, Summary};
-
-/// A run that ends sooner than this shows no bar.
-const BAR_DELAY: Duration = Duration::from_millis(200);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Human,
-    Json,
-    Markdown,
-}
+use super::progress::Bar;
+use super::report_files::ReportFile;
+use crate::render::{self, Detail, Format, Style, Summary};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct CheckFlags {
     /// Work on N inputs at once [default: one for each core; for probe-gpu, all]
     #[arg(short, long, value_name = "N", value_parser = positive::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
+
+    /// Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Take settings from no file
+    #[arg(long, alias = "isolated", conflicts_with = "config")]
+    no_config: bool,
 
     /// Make errors of all warnings
     #[arg(long, help_heading = "Levels")]
@@ -37,9 +39,14 @@ pub(super) struct CheckFlags {
     #[command(flatten)]
     levels: LevelFlags,
 
-    /// The form of the report
+    /// The form of the report on standard output
     #[arg(long, default_value = "human", help_heading = "Output")]
     format: Format,
+
+    /// Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in
+    #[arg(long = "report", value_name = "FORMAT=FILE", help_heading = "Output")]
+    #[arg(value_parser = OsStringValueParser::new().try_map(ReportFile::parse))]
+    reports: Vec<ReportFile>,
 
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
@@ -54,54 +61,122 @@ pub(super) struct CheckFlags {
     verbose: bool,
 
     #[arg(skip)]
-    hides_progress: bool,
+    pub(super) selection: Selection,
+
+    /// Whether a job's log passes through mlvet to the terminal.
+    #[arg(skip)]
+    pub(super) follows_job: bool,
+
+    #[arg(skip)]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Default, clap::Args)]
+pub(super) struct Selection {
+    /// Pass over the files and folders that match, as well as those in the settings; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    /// Check only part I (from 0) of N, for `mlvet merge` to join; auto asks Slurm, MPI or torchrun
+    #[arg(long, value_name = "I/N")]
+    pub(super) shard: Option<Shard>,
 }
 
 impl CheckFlags {
-    /// Runs `check` with these flags, and prints its report.
+    /// Names files that the command reads or writes, so that no report takes their place.
+    pub(super) fn uses(&mut self, files: impl IntoIterator<Item = impl AsRef<Path>>) {
+        self.files.extend(files.into_iter().map(|file| file.as_ref().to_owned()));
+    }
+
+    /// Runs `check` with these flags, and gives its report in every form that they ask for.
     pub(super) fn run<S: Summary>(
-        self,
+        mut self,
         check: impl FnOnce(RunOptions) -> Result<Report<S>, mlvet::Error>,
     ) -> anyhow::Result<ExitCode> {
-        let report = check(self.options()?)?;
+        let report = self.check(check)?;
+        self.deliver(&report, &report)
+    }
+
+    pub(super) fn check<S>(
+        &mut self,
+        check: impl FnOnce(RunOptions) -> Result<Report<S>, mlvet::Error>,
+    ) -> anyhow::Result<Report<S>> {
+        let options = self.options()?;
+        self.uses(options.config.path());
+        for file in &mut self.reports {
+            file.prepare(self.selection.shard)?;
+            file.keep_off(self.files.iter(), false)?;
+            self.files.push(file.path.clone());
+        }
+        interrupt::watch(self.follows_job);
+        let report = check(options);
+        interrupt::die_if_received();
+        Ok(report?)
+    }
+
+    /// `for_page` is the report for the HTML page, which may hold more.
+    pub(super) fn deliver<S: Summary>(&self, report: &Report<S>, for_page: &Report<S>) -> anyhow::Result<ExitCode> {
+        let saved = self.save(report, for_page);
         let detail = match (self.quiet, self.verbose) {
             (true, _) => Detail::Quiet,
             (_, true) => Detail::Verbose,
             _ => Detail::Normal,
         };
-        let style = Style::for_stdout(self.color, detail);
-        super::print(|out| match self.format {
-            Format::Human => render::human::report(out, &report, style),
-            Format::Json => render::json::report(out, &report),
-            Format::Markdown => render::markdown::report(out, &report, style),
-        })?;
-        Ok(status(&report))
+        let shown = if self.format == Format::Html { for_page } else { report };
+        super::print(|out| self.format.write(out, shown, Style::for_stdout(self.color, detail)))?;
+        saved.map(|()| status(report))
+    }
+
+    /// Writes all files that can be written, and fails with the first that cannot.
+    pub(super) fn save<S: Summary>(&self, report: &Report<S>, for_page: &Report<S>) -> anyhow::Result<()> {
+        let style = Style::for_file(if self.verbose { Detail::Verbose } else { Detail::Normal });
+        let write = |file: &ReportFile| {
+            // The inputs of these are hosts and devices.
+            let on_disk = report.inputs.iter().filter(|input| !["node", "device"].contains(&input.kind));
+            file.keep_off(on_disk.map(|input| &input.path), true)?;
+            file.write(|out| file.format.write(out, if file.format == Format::Html { for_page } else { report }, style))
+        };
+        let mut results: Vec<_> = self.reports.iter().map(write).collect();
+        if self.wants(Format::Github) {
+            results.push(render::github::add_job_summary(report).context("cannot write the job summary"));
+        }
+        results.into_iter().collect()
+    }
+
+    pub(super) fn wants(&self, format: Format) -> bool {
+        self.format == format || self.reports.iter().any(|file| file.format == format)
+    }
+
+    pub(super) fn report_paths(&self) -> impl Iterator<Item = &Path> {
+        self.reports.iter().map(|file| file.path.as_path())
     }
 
     pub(super) fn is_for_people(&self) -> bool {
         self.format == Format::Human
     }
 
-    /// For a run during which something else writes to the terminal.
-    pub(super) fn hide_progress(&mut self) {
-        self.hides_progress = true;
-    }
-
-    pub(super) fn options(&self) -> anyhow::Result<RunOptions> {
+    fn options(&self) -> anyhow::Result<RunOptions> {
         let mut options = RunOptions::default();
         options.jobs = self.jobs;
         options.strict = self.strict;
         options.levels = self.levels.0.clone();
-        if !self.quiet && !self.hides_progress && io::stderr().is_terminal() {
-            show_progress(&mut options)?;
+        if !self.no_config {
+            options.config = self.config.as_ref().map_or_else(Config::find, Config::read)?;
         }
+        options.config.exclude(self.selection.exclude.clone())?;
+        let has_bar = !self.quiet && !self.follows_job && io::stderr().is_terminal();
+        let bar = has_bar.then(|| Bar::new(render::is_ascii_locale())).transpose()?;
+        options.on_progress(move |progress| {
+            bar.iter().for_each(|bar| bar.show(progress));
+            if interrupt::is_received() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
         Ok(options)
     }
 
     /// Prints the errors and warnings to standard error, for a command whose output is something else.
     pub(super) fn warn<S: Summary>(&self, report: &Report<S>) {
         // With no stderr, the status is all that can be said.
-        let _ = render::human::report(&mut io::stderr(), report, Style::for_stderr(self.color, Detail::Quiet));
+        let _ = Format::Human.write(&mut io::stderr(), report, Style::for_stderr(self.color, Detail::Quiet));
     }
 }
 
@@ -112,24 +187,4 @@ pub(super) fn status<S>(report: &Report<S>) -> ExitCode {
 /// Parses a `NonZero` type, whose own error speaks of Rust's types.
 pub(super) fn positive<T: FromStr>(text: &str) -> Result<T, &'static str> {
     text.parse().map_err(|_| "it must be a whole number from 1")
-}
-
-/// The bar lives in `options`, and clears itself when they are dropped.
-fn show_progress(options: &mut RunOptions) -> anyhow::Result<()> {
-    let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta:>4}")?;
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let (started, for_pipes) = (Instant::now(), ProgressStyle::with_template("{spinner} {decimal_bytes}")?);
-    options.on_progress(move |progress| {
-        if started.elapsed() >= BAR_DELAY {
-            if progress.total == 0 {
-                bar.set_style(for_pipes.clone());
-            }
-            bar.update(|state| {
-                state.set_len(progress.total.max(progress.done));
-                state.set_pos(progress.done);
-            });
-        }
-        ControlFlow::Continue(())
-    });
-    Ok(())
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::value_parser;
 use mlvet::{DatasetOptions, LoaderOptions};
 
-use super::check::{CheckFlags, positive};
+use super::check::{CheckFlags, Selection, positive};
 
 /// Check that SEEDS .npz archives will load and train
 ///
@@ -23,6 +23,9 @@ pub(super) struct Args {
     /// Archives, folders of *.npz, or globs
     #[arg(value_name = "FILE", required = true)]
     paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    selection: Selection,
 
     #[command(flatten)]
     check: CheckFlags,
@@ -103,7 +106,7 @@ struct Loader {
 }
 
 impl Args {
-    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+    pub(super) fn run(mut self) -> anyhow::Result<ExitCode> {
         let mut options = DatasetOptions::new(self.paths);
         let (ours, theirs) = (self.dimensions, &mut options.dimensions);
         [theirs.seed_count, theirs.channels, theirs.faces, theirs.height, theirs.width] =
@@ -121,6 +124,9 @@ impl Args {
             loader.num_workers = flags.num_workers.unwrap_or(loader.num_workers);
             options.list_batches = flags.list_batches;
         }
+        options.shard = self.selection.shard;
+        self.check.selection = self.selection;
+        self.check.uses(&options.paths);
         self.check.run(move |run| {
             options.run = run;
             mlvet::check_dataset(&options)

@@ -65,13 +65,14 @@ impl Args {
         options.catalogs = self.catalog;
         let (to_stdout, is_mid_line) = (self.check.is_for_people(), Arc::new(AtomicBool::new(false)));
         if self.tee {
-            self.check.hide_progress();
+            self.check.follows_job = true;
             let is_mid_line = is_mid_line.clone();
             options.tee(move |bytes| {
                 bytes.last().inspect(|last| is_mid_line.store(**last != b'\n', Relaxed));
                 pass_on(bytes, to_stdout);
             });
         }
+        self.check.uses(options.paths.iter().chain(&options.catalogs));
         self.check.run(move |run| {
             options.run = run;
             let report = mlvet::diagnose(&options);

@@ -34,7 +34,7 @@ impl Rules {
         let rules = mlvet::rules(self.prefix.as_deref())?;
         print(|out| match self.format {
             Format::Human => render::rules::list(out, &rules, Style::for_stdout(ColorChoice::Auto, Detail::Normal)),
-            Format::Json => render::json::write(out, &rules),
+            Format::Json => render::json(out, &rules),
         })?;
         Ok(ExitCode::SUCCESS)
     }

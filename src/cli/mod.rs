@@ -5,11 +5,15 @@ mod check_dataset;
 mod diagnose;
 #[cfg(test)]
 mod generated;
+mod interrupt;
 mod levels;
 mod lookup;
+mod merge;
 mod node;
 mod probe_gpu;
+mod progress;
 mod replay_transform;
+mod report_files;
 mod repro;
 mod sysinfo;
 mod validate_profile;
@@ -36,6 +40,7 @@ Examples:
   mlvet probe-gpu --size 90%
   mlvet replay-transform chat.jsonl --tokenizer ./model
   mlvet diagnose slurm-1234.out
+  mlvet merge shards/ --report html=report.html
   mlvet explain trace/truncated
 
 Exit status:
@@ -57,6 +62,7 @@ enum Command {
     Repro(repro::Args),
     ReplayTransform(Box<replay_transform::Args>),
     Diagnose(diagnose::Args),
+    Merge(merge::Args),
     Rules(lookup::Rules),
     Explain(lookup::Explain),
     Completions(lookup::Completions),
@@ -71,10 +77,12 @@ pub(crate) fn main() -> ExitCode {
         Command::Repro(args) => args.run(),
         Command::ReplayTransform(args) => args.run(),
         Command::Diagnose(args) => args.run(),
+        Command::Merge(args) => args.run(),
         Command::Rules(args) => args.run(),
         Command::Explain(args) => args.run(),
         Command::Completions(args) => args.run(),
     };
+    interrupt::die_if_received();
     outcome.unwrap_or_else(|error| {
         // With no stderr either, the status is all that can be said.
         let _ = writeln!(io::stderr(), "error: {}", escape(&format!("{error:#}")));

@@ -68,7 +68,7 @@ enum Backend {
 }
 
 impl Args {
-    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+    pub(super) fn run(mut self) -> anyhow::Result<ExitCode> {
         let mut options = ProbeOptions::default();
         options.devices = self.devices;
         options.size = self.size;
@@ -82,16 +82,17 @@ impl Args {
             Backend::Python => ProbeBackend::Python,
             Backend::Driver => ProbeBackend::Driver,
         });
-        let mut check = move |run| {
+        let check = move |run| {
             options.run = run;
             mlvet::probe_gpu(&options)
         };
         if !self.print_device {
             return self.check.run(check);
         }
-        let report = check(self.check.options()?)?;
+        let report = self.check.check(check)?;
+        let saved = self.check.save(&report, &report);
         self.check.warn(&report);
         super::print(|out| report.summary.chosen.iter().try_for_each(|device| writeln!(out, "{device}")))?;
-        Ok(super::check::status(&report))
+        saved.map(|()| super::check::status(&report))
     }
 }

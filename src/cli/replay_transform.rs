@@ -10,6 +10,7 @@ use mlvet::{Labels, Mask, ReplayOptions, Trainer, Transform, Truncate};
 
 use super::check::{CheckFlags, positive};
 use super::node::seconds;
+use crate::render::Format;
 
 /// Run LLM data through its training transform, and show what the model gets
 ///
@@ -151,7 +152,7 @@ fn one_of<T: Clone + Send + Sync + 'static, const N: usize>(
 }
 
 impl Args {
-    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+    pub(super) fn run(mut self) -> anyhow::Result<ExitCode> {
         let mut options = ReplayOptions::new(self.paths.into_iter().chain(self.train));
         (options.validation, options.test, options.text_key) = (self.validation, self.test, self.text_key);
         let flags = self.transform;
@@ -167,9 +168,17 @@ impl Args {
         options.shuffle_buffer = flags.shuffle_buffer.and_then(NonZeroUsize::new);
         (options.seed, options.epoch, options.output, options.state) =
             (flags.seed, flags.epoch, flags.output, flags.state);
-        self.check.run(move |run| {
+        self.check.uses([&options.train, &options.validation, &options.test].into_iter().flatten());
+        self.check.uses(options.output.iter().chain(&options.state));
+        self.check.uses(options.tokenizer.iter().chain(&options.chat_template));
+        // The page always has a marked sample; the other forms only with --show.
+        options.show |= self.check.wants(Format::Html);
+        let for_page = self.check.check(move |run| {
             options.run = run;
             mlvet::replay_transform(&options)
-        })
+        })?;
+        let mut report = for_page.clone();
+        report.summary.shown.retain(|_| flags.show);
+        self.check.deliver(&report, &for_page)
     }
 }

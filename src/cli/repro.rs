@@ -139,10 +139,11 @@ impl Args {
 
 impl File {
     fn run(
-        self,
+        mut self,
         seed: u32,
         act: fn(&ReproOptions) -> Result<Report<ReproSummary>, mlvet::Error>,
     ) -> anyhow::Result<ExitCode> {
+        self.check.uses([&self.path]);
         let mut options = ReproOptions::new(self.path);
         options.seed = seed;
         options.python = self.python;

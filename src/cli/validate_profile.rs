@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::ValueEnum;
 use mlvet::{Consumer, ExpectedRanks, GroupList, ProfileKind, ProfileOptions};
 
-use super::check::CheckFlags;
+use super::check::{CheckFlags, Selection};
 
 /// Check profiler traces, memory captures, GMM dumps and the tables made from them
 ///
@@ -19,6 +19,7 @@ Examples:
   mlvet validate-profile 'runs/**/*.json.gz' --expect-ranks all --strict
   mlvet validate-profile runs/step-100/ --for rl-insight --format json
   mlvet validate-profile runs/step-100/ --kind ascend-memory --export memory.csv
+  mlvet validate-profile runs/step-100/ --report html=report.html --report junit=mlvet.xml
   ssh node3 cat /tmp/rank24.json.gz | mlvet validate-profile -")]
 pub(super) struct Args {
     /// Files, folders, globs, or - for standard input
@@ -48,6 +49,9 @@ pub(super) struct Args {
     /// If no error is found, write the inputs' table to this .csv, .json or .jsonl file
     #[arg(long, value_name = "FILE")]
     export: Option<PathBuf>,
+
+    #[command(flatten)]
+    selection: Selection,
 
     #[command(flatten)]
     check: CheckFlags,
@@ -93,7 +97,7 @@ enum Program {
 }
 
 impl Args {
-    pub(super) fn run(self) -> anyhow::Result<ExitCode> {
+    pub(super) fn run(mut self) -> anyhow::Result<ExitCode> {
         let mut options = ProfileOptions::new(self.paths);
         options.kind = self.kind.map(|kind| match kind {
             Kind::Torch => ProfileKind::Torch,
@@ -114,6 +118,9 @@ impl Args {
         options.export = self.export;
         options.consumer = self.consumer.map(|Program::RlInsight| Consumer::RlInsight);
         options.expect_ranks = self.expect_ranks;
+        options.shard = self.selection.shard;
+        self.check.selection = self.selection;
+        self.check.uses(options.paths.iter().chain(&options.export));
         self.check.run(move |run| {
             options.run = run;
             mlvet::validate_profile(&options)

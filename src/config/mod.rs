@@ -1,16 +1,26 @@
 //! The list of all rules, and the levels that a run's settings give them.
 
-use crate::report::{Error, Levels, Rule};
+mod file;
+#[cfg(test)]
+mod schema;
+
+use std::cell::LazyCell;
+
+use crate::report::{Error, Layer, Levels, Rule};
 use crate::run::{RunOptions, walk};
-use crate::{dataset, diagnose, node, profile, replay};
+use crate::{dataset, diagnose, merge, node, profile, replay};
 
 /// Every rule, by id.
 pub(crate) fn rules() -> Vec<&'static Rule> {
-    let mut rules =
-        [&[walk::RULES], dataset::RULES, &node::rules(), profile::RULES, &replay::all_rules()].concat().concat();
-    rules.extend(diagnose::rules());
+    let mut rules = [rules_in_code(), diagnose::rules()].concat();
     rules.sort_by_key(|rule| rule.id);
     rules
+}
+
+/// All but those of `diagnose`, for which its catalogue must be parsed.
+fn rules_in_code() -> Vec<&'static Rule> {
+    let shared = [walk::RULES, merge::RULES];
+    [&shared[..], dataset::RULES, &node::rules(), profile::RULES, &replay::all_rules()].concat().concat()
 }
 
 pub(crate) fn levels(options: &RunOptions) -> Result<Levels, Error> {
@@ -19,7 +29,18 @@ pub(crate) fn levels(options: &RunOptions) -> Result<Levels, Error> {
 
 /// The same, where the user has `more` rules of their own.
 pub(crate) fn levels_with(options: &RunOptions, more: Vec<&'static Rule>) -> Result<Levels, Error> {
-    // The list parses the catalogue, which is worth it only if there is a name to check.
-    let known = if options.levels.is_empty() { more } else { [rules(), more].concat() };
-    Levels::new(&known, &options.levels, options.strict)
+    let (in_code, all) = (rules_in_code(), LazyCell::new(|| [rules(), more].concat()));
+    let check = |prefix: &str| Rule::select(&in_code, prefix).or_else(|_| Rule::select(&all, prefix));
+    options.levels.iter().try_for_each(|(prefix, _)| check(prefix).map(drop))?;
+    let config = &options.config;
+    for (prefix, _) in config.layers.iter().flat_map(|layer| &layer.chosen) {
+        match (check(prefix), config.path()) {
+            // One file serves all commands, and only `diagnose --catalog` can know the user's own rules.
+            (Err(Error::UnknownRule { nearest: None, .. }), _) if prefix.starts_with("diagnose/") => {}
+            (Err(error), Some(path)) => return Err(file::invalid(path, &error.to_string())),
+            _ => {}
+        }
+    }
+    let flags = Layer { paths: None, chosen: options.levels.clone(), strict: options.strict };
+    Ok(Levels::new(config.layers.clone(), flags))
 }

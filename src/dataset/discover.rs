@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf, absolute};
 
 use super::archive::NOT_AN_ARCHIVE;
 use crate::report::{Finding, rules};
+use crate::run::Config;
 use crate::run::walk::{self, What};
 
 rules! {
@@ -20,10 +21,10 @@ fn is_archive(path: &Path) -> bool {
 }
 
 /// The files that were named, and the `*.npz` among those that were found.
-pub(super) fn discover(paths: &[PathBuf], findings: &mut Vec<Finding>) -> Vec<PathBuf> {
+pub(super) fn discover(paths: &[PathBuf], config: &Config, findings: &mut Vec<Finding>) -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = Vec::new();
     let mut spellings = HashSet::new();
-    for tree in walk::walk(paths, |_| false) {
+    for tree in walk::walk(paths, config, |_| false) {
         let (first_file, first_finding) = (files.len(), findings.len());
         // A `val.npz` that is a link to `train.npz` is the very leak that is looked for.
         if tree.entries.is_empty() && tree.argument.is_file() && !spellings.contains(&absolute(&tree.argument).ok()) {

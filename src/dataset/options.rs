@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use crate::run::RunOptions;
+use crate::run::{RunOptions, Shard};
 
 /// The options of [`check_dataset`](crate::check_dataset).
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct DatasetOptions {
     pub loader: Option<LoaderOptions>,
     /// Whether the summary also lists that loader's batches for the first archive.
     pub list_batches: bool,
+    /// Scan only this part of the archives, and leave the checks across them to [`merge`](crate::merge).
+    pub shard: Option<Shard>,
     /// Threads, levels and progress.
     pub run: RunOptions,
 }
@@ -30,14 +32,27 @@ impl DatasetOptions {
             dimensions: Dimensions::default(),
             loader: None,
             list_batches: false,
+            shard: None,
             run: RunOptions::default(),
+        }
+    }
+
+    /// The sizes that were given, or else set in the project's settings.
+    pub(super) fn sizes(&self) -> Dimensions {
+        let (given, [seed_count, channels, faces, height, width]) = (self.dimensions, self.run.config.dimensions);
+        Dimensions {
+            seed_count: given.seed_count.or(seed_count),
+            channels: given.channels.or(channels),
+            faces: given.faces.or(faces),
+            height: given.height.or(height),
+            width: given.width.or(width),
         }
     }
 }
 
 /// The sizes of `seeds [N, seed_count, C, F, H, W]`. One that is `None` is inferred, and must agree
 /// across arrays and files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Dimensions {
     /// The seeds of one sample.
@@ -53,7 +68,7 @@ pub struct Dimensions {
 }
 
 /// A PyTorch `DataLoader` over an archive. The default draws one sample at a time, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct LoaderOptions {
     /// The samples in a batch, on each rank.

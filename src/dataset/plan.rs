@@ -1,7 +1,7 @@
 //! The batches that PyTorch's `DataLoader` draws, index for index.
 
 use rand_mt::Mt;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::LoaderOptions;
 use crate::report::words::counted;
@@ -19,7 +19,8 @@ const MAX_SHUFFLED: u64 = u32::MAX as u64 / 20;
 const LISTED: usize = 100;
 
 /// What one pass of a loader does with an archive.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LoaderPlan {
     /// The number of ranks; 1 without a `DistributedSampler`.

@@ -85,7 +85,10 @@ impl Dataset {
     pub fn open(path: impl AsRef<Path>, dimensions: Dimensions) -> Result<Self, Error> {
         let path = path.as_ref();
         let options = DatasetOptions { dimensions, ..DatasetOptions::new([path]) };
-        let (report, archives) = super::check_files(vec![path.to_owned()], Vec::new(), &options, &Levels::default())?;
+        let mut findings = Vec::new();
+        let (scanned, archives) =
+            super::read(&options.paths, vec![super::open(path)], |_| true, &options, &mut findings)?;
+        let report = super::join(vec![scanned], findings, Levels::default(), false);
         let (true, [archive]) = (report.ok(), &archives[..]) else {
             let findings = report.findings.into_iter().filter(|finding| finding.severity == Severity::Error).collect();
             return Err(Error::Rejected { findings });

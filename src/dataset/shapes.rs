@@ -27,7 +27,7 @@ pub(super) struct Expected {
     seed_count: Option<u64>,
     /// C, F, H and W.
     field: [Option<u64>; 4],
-    /// Which of [`AXES`] a flag gave.
+    /// Which of [`AXES`] a flag or the settings gave.
     given: [bool; 6],
 }
 
@@ -123,7 +123,7 @@ impl Expected {
             |(size, &axis): (&Option<u64>, &usize)| size.map_or(AXES[axis].replace(' ', "_"), |size| size.to_string());
         let wanted = expected.iter().zip(axes).map(spell).collect::<Vec<_>>().join(", ");
         let describe = |&at: &usize| {
-            let source = if self.given[axes[at]] { "the flag gives" } else { "the others imply" };
+            let source = if self.given[axes[at]] { "the settings give" } else { "the others imply" };
             format!("{} {} where {source} {}", AXES[axes[at]], found[at], expected[at].unwrap_or(0))
         };
         let detail = match wrong {
@@ -137,7 +137,7 @@ impl Expected {
             format!("build `{name}` as [{}].", axes.iter().map(|&axis| AXES[axis]).collect::<Vec<_>>().join(", "))
         });
         match wrong.map(|wrong| wrong.iter().any(|&at| self.given[axes[at]])) {
-            Some(true) => fix += " If the archive is right, correct the flags and the model's settings instead.",
+            Some(true) => fix += " If the archive is right, correct the flags or `mlvet.toml`, and the model, instead.",
             Some(false) if !self.given.contains(&true) => {
                 fix += " If it is the other arrays that are wrong, give the sizes as flags."
             }

@@ -1,13 +1,19 @@
 //! What the checked archives hold.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::LoaderPlan;
 use super::archive::{Archive, Member};
 use super::scan::{Moments, Scanned};
+use crate::report::Rule;
+use crate::report::name::{self, Name};
+
+/// [`MarkedSamples`] has about this many runs at most.
+const MAX_RUNS: u64 = 500;
 
 /// The summary of [`check_dataset`](crate::check_dataset).
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DatasetSummary {
     /// The archives that could be opened, in the order in which they were given.
@@ -18,7 +24,8 @@ pub struct DatasetSummary {
 }
 
 /// One archive.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ArchiveSummary {
     /// The file.
@@ -35,10 +42,26 @@ pub struct ArchiveSummary {
     /// The loader's plan, if one was asked for and N is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<LoaderPlan>,
+    /// Where the samples lie that a rule has found, whatever its level.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marked: Vec<MarkedSamples>,
+}
+
+/// The samples of an archive that one rule has found, closely enough for a picture.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct MarkedSamples {
+    /// The rule's id.
+    #[serde(deserialize_with = "name::read")]
+    pub rule: Name,
+    /// Ascending pairs of first and last. Gaps of up to a 500th of the archive are closed.
+    pub runs: Vec<(u64, u64)>,
 }
 
 /// One member of an archive.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ArraySummary {
     /// Its key.
@@ -53,12 +76,13 @@ pub struct ArraySummary {
     #[serde(flatten)]
     pub statistics: Option<Statistics>,
     /// The same for each channel; `None` for one with no finite value.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub channels: Vec<Option<Statistics>>,
 }
 
 /// Figures of the values as they are stored, less those that are not finite as float32.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Statistics {
     /// The least.
@@ -110,6 +134,25 @@ impl ArchiveSummary {
             loader_bytes: held,
             loader_peak_bytes: peak.max(held + mask),
             plan: None,
+            marked: Vec::new(),
+        }
+    }
+
+    /// Notes that `rule` has found `samples`, which may come in any order.
+    pub(super) fn mark(&mut self, rule: &Rule, samples: impl IntoIterator<Item = u64>) {
+        let all = self.arrays.iter().filter_map(|array| array.statistics.and(array.shape.as_ref()?.first())).max();
+        let reach = 1 + self.samples.or(all.copied()).unwrap_or(0) / MAX_RUNS;
+        for sample in samples {
+            let at = self.marked.iter().position(|marked| marked.rule == rule.id).unwrap_or_else(|| {
+                self.marked.push(MarkedSamples { rule: rule.id, runs: Vec::new() });
+                self.marked.len() - 1
+            });
+            let runs = &mut self.marked[at].runs;
+            let start = runs.partition_point(|run| run.1.saturating_add(reach) < sample);
+            let end = runs.partition_point(|run| run.0 <= sample.saturating_add(reach));
+            let near = runs.get(start..end).unwrap_or_default();
+            let joined = near.iter().fold((sample, sample), |all, run| (all.0.min(run.0), all.1.max(run.1)));
+            runs.splice(start..end.max(start), [joined]);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Judges the values of an archive, channel by channel.
 
 use super::scan::{Channel, Fill, Scanned};
-use super::{ARRAYS, SEEDS, TARGETS, listed};
+use super::{ARRAYS, ArchiveSummary, SEEDS, TARGETS, listed};
 use crate::report::words::{counted, float, number};
 use crate::report::{Finding, Place, rules};
 
@@ -38,6 +38,7 @@ pub(super) fn check(
     arrays: &[Option<Scanned>; 3],
     sound: [bool; 3],
     has_zeros: [bool; 3],
+    summary: &mut ArchiveSummary,
     findings: &mut Vec<Finding>,
 ) {
     let with_channels =
@@ -45,6 +46,7 @@ pub(super) fn check(
     for (which, name) in ARRAYS.into_iter().enumerate() {
         findings
             .extend(arrays[which].as_ref().and_then(|array| non_finite(name, array, with_channels(which).is_some())));
+        summary.mark(&NON_FINITE, arrays[which].iter().flat_map(|array| array.fields.non_finite.samples()));
         if let Some(array) = with_channels(which) {
             findings.extend(fills(name, array));
             let is_all_zero =

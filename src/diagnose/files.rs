@@ -8,6 +8,7 @@ use super::prefix;
 use super::scan::{Log, Search, scan};
 use crate::input::{Damage, Source, without_bom};
 use crate::report::{Finding, rules};
+use crate::run::Config;
 use crate::run::walk::{self, What};
 
 rules! {
@@ -32,10 +33,10 @@ pub(super) struct File {
     is_named: bool,
 }
 
-pub(super) fn discover(paths: &[PathBuf], findings: &mut Vec<Finding>) -> Vec<File> {
+pub(super) fn discover(paths: &[PathBuf], config: &Config, findings: &mut Vec<Finding>) -> Vec<File> {
     let is_skipped = |folder: &Path| folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists();
     let mut files = Vec::new();
-    for tree in walk::walk(paths, is_skipped) {
+    for tree in walk::walk(paths, config, is_skipped) {
         for entry in tree.entries {
             let is_named = entry.path == tree.argument;
             let is_wanted = is_named || could_be_log(&entry.path);

@@ -86,6 +86,7 @@ impl fmt::Debug for DiagnoseOptions {
 
 /// What was read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DiagnoseSummary {
     /// The logs.
@@ -119,7 +120,7 @@ pub(crate) fn check(
 
 fn check_logs(options: &DiagnoseOptions, levels: &Levels, search: &Search) -> Result<Report<DiagnoseSummary>, Error> {
     let mut troubles = Vec::new();
-    let files = files::discover(&options.paths, &mut troubles);
+    let files = files::discover(&options.paths, &options.run.config, &mut troubles);
     let (total, threads) = (files.iter().map(|file| file.size).sum(), options.run.threads());
     let meter = Meter::new(&options.run, total);
     let read = |file: &File| match walk::open(&file.path) {

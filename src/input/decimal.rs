@@ -37,12 +37,10 @@ pub(crate) struct Plain<'a> {
 }
 
 impl Plain<'_> {
-    /// A number that is no less than this one, and is quicker to get.
+    /// The digits before the point, if they are at most 16.
     #[inline(always)]
-    pub(crate) fn bound(self) -> f64 {
+    pub(crate) fn whole_part(self) -> Option<u64> {
         digits(&self.text[..self.whole])
-            .filter(|_| self.whole < 16)
-            .map_or(f64::INFINITY, |whole| (whole as i64 + i64::from(self.text.len() > self.whole)) as f64)
     }
 
     /// The nearest float.

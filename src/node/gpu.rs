@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A GPU or NPU. A field that the device does not support is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Gpu {
     /// `nvidia`, `amd` or `ascend`.
@@ -52,6 +53,7 @@ pub struct Gpu {
 
 /// A process that holds memory on a [`Gpu`].
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GpuProcess {
     /// Its id as the driver gives it, which in a container may be the host's.

@@ -6,13 +6,14 @@ use std::path::Path;
 use std::thread;
 
 use rustix::process::{Resource, getrlimit};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::files::{field, read};
 use super::{cgroup, sys};
 
 /// The operating system, the processors and the limits on this process. `None` is not known.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Host {
     /// The host name.

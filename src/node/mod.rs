@@ -8,6 +8,7 @@ mod ascend;
 mod cgroup;
 mod child;
 mod files;
+pub(crate) mod fleet;
 mod gpu;
 mod host;
 mod nvidia;
@@ -20,6 +21,7 @@ mod torch;
 mod variables;
 pub(crate) mod worker;
 
+pub use self::fleet::{NodeSummary, NodesSummary};
 pub use self::gpu::{Gpu, GpuProcess};
 pub use self::host::Host;
 pub use self::options::{Size, TorchChoice};
@@ -30,5 +32,5 @@ pub use self::torch::{Python, Torch};
 use crate::report::Rule;
 
 pub(crate) fn rules() -> Vec<&'static [&'static Rule]> {
-    [probe::ALL_RULES, repro::ALL_RULES, sysinfo::RULES, &[torch::RULES]].concat()
+    [fleet::ALL_RULES, probe::ALL_RULES, repro::ALL_RULES, sysinfo::RULES, &[torch::RULES]].concat()
 }

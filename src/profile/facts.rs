@@ -1,10 +1,13 @@
 //! What a scan remembers of one unit: all that the checks across ranks and the summary may use.
+//!
+//! Shards store these types, so a new field needs a default, and any other change a new `ShardFacts::VERSION`.
 
+use std::num::NonZeroU64;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{DevicePeak, OperatorMemory, ProfileKind, gmm};
+use super::{DevicePeak, MemoryPoint, OperatorMemory, ProfileKind, gmm};
 
 /// A stretch of time in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -48,6 +51,7 @@ pub(super) struct Facts {
     pub(super) role: Option<String>,
     pub(super) host: Option<String>,
     pub(super) rank: Option<u64>,
+    #[serde(deserialize_with = "above_zero")]
     pub(super) world_size: Option<u64>,
     /// The id of the process that was profiled.
     pub(super) process: Option<i64>,
@@ -66,6 +70,10 @@ pub(super) struct Facts {
     pub(super) detail: Detail,
 }
 
+fn above_zero<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
+    Option::<NonZeroU64>::deserialize(input).map(|size| size.map(u64::from))
+}
+
 /// The facts that only one kind has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Detail {
@@ -76,6 +84,7 @@ pub(super) enum Detail {
         rows: u64,
         devices: Vec<DevicePeak>,
         operators: Vec<OperatorMemory>,
+        curve: Vec<MemoryPoint>,
     },
     Dump(gmm::Dump),
     Table {

@@ -1,10 +1,11 @@
 //! `validate-profile`: are these profiles whole, and do they belong together?
 //!
 //! [`discover`] turns paths into units. [`scan`] reads each unit once, on any thread, and returns
-//! its findings and [`facts`]. [`across`] then compares the facts, and never opens a file.
+//! its findings and [`facts`]. [`cross`] then compares the facts, and never opens a file.
 
 mod across;
 mod ascend;
+mod cross;
 mod discover;
 mod export;
 mod facts;
@@ -22,17 +23,18 @@ mod text;
 mod torch;
 mod trace;
 
+pub(crate) use self::cross::join;
+use self::cross::{Scanned, Wanted};
 use self::discover::{Discovery, Shape, Unit};
 use self::export::Export;
-use self::facts::Facts;
 pub use self::options::{Consumer, ExpectedRanks, GroupList, ProfileKind, ProfileOptions};
 pub use self::summary::{
-    DevicePeak, MemorySummary, OperatorLoad, OperatorMemory, PassedOver, ProfileSummary, RoleSummary, TableSummary,
-    TraceSummary,
+    DevicePeak, MemoryPoint, MemorySummary, OperatorLoad, OperatorMemory, PassedOver, ProfileSummary, RoleSummary,
+    TableSummary, TraceSummary,
 };
 use self::table::parsed::MAX_FURTHER_COLUMNS;
 use self::text::Reading;
-use crate::report::{Error, Finding, Levels, Report, Rule};
+use crate::report::{Error, Levels, Part, Report, Rule};
 use crate::run::{Meter, threads};
 
 pub(crate) static RULES: &[&[&Rule]] = &[
@@ -58,6 +60,7 @@ pub(crate) static RULES: &[&[&Rule]] = &[
     trace::timeline::RULES,
 ];
 
+pub(crate) const COMMAND: &str = "validate-profile";
 /// Below this size, a second thread takes longer to start than it saves.
 const MIN_BYTES_FOR_TWO: u64 = 1 << 16;
 
@@ -65,6 +68,19 @@ pub(crate) fn validate(options: &ProfileOptions, mut levels: Levels) -> Result<R
     check_options(options)?;
     let Discovery { mut units, mut findings, passed_over } = discover::discover(options);
     let export = options.export.as_ref().map(|path| Export::prepare(path, options, &mut units)).transpose()?;
+    let wanted = Wanted::of(options);
+    wanted.raise(&mut levels);
+    let all: Vec<_> =
+        options.shard.iter().flat_map(|_| &units).map(|it| (it.path.clone(), it.shape, it.size)).collect();
+    let positions = options.shard.map_or(Vec::new(), |shard| {
+        let own = shard.pick(&Vec::from_iter(units.iter().map(|unit| unit.size)));
+        units = own.iter().map(|&at| units[at].clone()).collect();
+        own
+    });
+    if all.iter().any(|(_, shape, _)| *shape == Shape::Stream) {
+        return Err(Error::InvalidOption("a stream can be read only once, so it cannot be sharded".to_owned()));
+    }
+    let common = findings.len();
 
     let (total, threads) = (units.iter().map(|unit| unit.size).sum(), options.run.threads());
     let meter = Meter::new(&options.run, total);
@@ -81,24 +97,20 @@ pub(crate) fn validate(options: &ProfileOptions, mut levels: Levels) -> Result<R
     }
     meter.check()?;
 
-    let roles =
-        across::check(facts.iter().filter(|facts| is_trace(facts)), options.expect_ranks.as_ref(), &mut findings);
-    let operators = gmm::operators::check(&facts, options, &mut findings);
-    let mut summary = ProfileSummary {
-        roles: roles.iter().map(|(role, captures)| RoleSummary::new(role, captures)).collect(),
-        gmm: operators.iter().map(|operator| operator.summary()).collect(),
-        passed_over,
-        ..ProfileSummary::default()
+    let Some(shard) = options.shard else {
+        let (mut summary, operators) = cross::check(&facts, &wanted, &mut findings);
+        if let Some(export) = &export {
+            export.complete(&facts, &mut rows, &summary.roles, &operators);
+            summary.export = export.finish(&facts, &rows, &levels, &mut findings)?;
+        }
+        return Ok(cross::report(facts, findings, ProfileSummary { passed_over, ..summary }, &wanted, &levels));
     };
-    apply_options(options, &mut levels, &mut findings);
-    if let Some(export) = &export {
-        export.complete(&facts, &mut rows, &summary.roles, &operators);
-        summary.export = export.finish(&facts, &rows, &levels, &mut findings)?;
-    }
-
-    let inputs = facts.iter().map(|facts| (facts.path.clone(), facts.kind.name())).collect();
-    facts.into_iter().for_each(|facts| summary.add_detail(facts));
-    Ok(Report::new("validate-profile", &levels, findings, inputs, summary))
+    let summary = ProfileSummary { passed_over: passed_over.clone(), ..cross::describe(&facts, &wanted) };
+    let report = cross::report(facts.clone(), findings.clone(), summary, &wanted, &levels);
+    let run = (&all, wanted.clone(), options.kind, &options.require_columns);
+    let scanned = Scanned { wanted, passed_over, units: positions.into_iter().zip(facts).collect() };
+    let part = Part { levels, own: findings.split_off(common), common: findings, scanned };
+    Ok(Report { shard: Some(shard.facts(all.len(), run, &part)?), ..report })
 }
 
 fn check_options(options: &ProfileOptions) -> Result<(), Error> {
@@ -106,34 +118,12 @@ fn check_options(options: &ProfileOptions) -> Result<(), Error> {
         "no path to check was given".to_owned()
     } else if options.require_columns.len() > MAX_FURTHER_COLUMNS {
         format!("at most {MAX_FURTHER_COLUMNS} further columns can be required")
+    } else if options.shard.is_some() && options.export.is_some() {
+        "an export needs the checks across all ranks, so it cannot be sharded".to_owned()
     } else if options.group_list == Some(GroupList::Pairs) {
         "a group list's shape tells whether it holds pairs; choose counts or cumulative".to_owned()
     } else {
         return Ok(());
     };
     Err(Error::InvalidOption(why))
-}
-
-/// Whether the unit is one rank's record of a stretch of time.
-fn is_trace(facts: &Facts) -> bool {
-    match facts.kind {
-        ProfileKind::Torch | ProfileKind::Mstx | ProfileKind::Nvtx => true,
-        // A CSV that lies in no capture has neither.
-        ProfileKind::AscendMemory => facts.rank.is_some() || facts.events > 0,
-        _ => false,
-    }
-}
-
-fn apply_options(options: &ProfileOptions, levels: &mut Levels, findings: &mut [Finding]) {
-    if options.expect_ranks.is_some() {
-        levels.raise(across::MISSING.id);
-    }
-    match options.consumer {
-        Some(Consumer::RlInsight) => levels.raise(rl_insight::PREFIX),
-        None => {
-            for finding in findings.iter_mut().filter(|finding| finding.rule.starts_with(rl_insight::PREFIX)) {
-                finding.message.push_str(" (an error with --for rl-insight)");
-            }
-        }
-    }
 }

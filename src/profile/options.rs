@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::report::Error;
-use crate::run::RunOptions;
+use crate::run::{RunOptions, Shard};
 
 /// The options of [`validate_profile`](crate::validate_profile).
 #[derive(Clone, Debug)]
@@ -27,6 +27,8 @@ pub struct ProfileOptions {
     pub require_columns: Vec<String>,
     /// A `.csv`, `.json` or `.jsonl` file to write the inputs' table to, if no error is found.
     pub export: Option<PathBuf>,
+    /// Scan only this part of the inputs, and leave the checks across ranks to [`merge`](crate::merge).
+    pub shard: Option<Shard>,
     /// Threads, levels and progress.
     pub run: RunOptions,
 }
@@ -43,6 +45,7 @@ impl ProfileOptions {
             group_list: None,
             require_columns: Vec::new(),
             export: None,
+            shard: None,
             run: RunOptions::default(),
         }
     }
@@ -50,6 +53,7 @@ impl ProfileOptions {
 
 /// A format of profiler output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ProfileKind {
@@ -88,7 +92,8 @@ impl ProfileKind {
 }
 
 /// What the values of a `group_list` stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum GroupList {
@@ -102,7 +107,7 @@ pub enum GroupList {
 }
 
 /// A program that needs more of a trace than that it is sound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[non_exhaustive]
 pub enum Consumer {
     /// verl's rl-insight.
@@ -110,7 +115,7 @@ pub enum Consumer {
 }
 
 /// A set of ranks. It parses from `all` or a list such as `0-7,16`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[non_exhaustive]
 pub enum ExpectedRanks {
     /// Every rank below the world size.

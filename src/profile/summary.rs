@@ -1,6 +1,6 @@
 //! What the checked profiles hold.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ use crate::report::words::merged;
 
 /// The summary of [`validate_profile`](crate::validate_profile).
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ProfileSummary {
     /// The traces, by role.
@@ -30,6 +31,7 @@ pub struct ProfileSummary {
 
 /// The traces of one kind in one folder, with its per-rank or per-host subfolders.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RoleSummary {
     /// The folder's name, unless the traces name their role themselves.
@@ -46,12 +48,15 @@ pub struct RoleSummary {
     pub captures: u64,
     /// The lengths of those captures, added up.
     pub duration_ns: i64,
+    /// For each capture, the ranks that it lacks, as pairs of first and last.
+    pub missing_ranks: Vec<Vec<(u64, u64)>>,
     /// Its traces, by path.
     pub traces: Vec<TraceSummary>,
 }
 
 /// One trace file, or one `*_ascend_pt` folder.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TraceSummary {
     /// The file or folder.
@@ -62,6 +67,9 @@ pub struct TraceSummary {
     /// The world size that it records.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub world_size: Option<u64>,
+    /// Which of its role's captures it is part of, from 0. A copy of another trace is part of none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capture: Option<u64>,
     /// Its events, damaged ones included.
     pub events: u64,
     /// The kernels, copies and fills among them.
@@ -78,6 +86,7 @@ pub struct TraceSummary {
 
 /// One `operator_memory.csv`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MemorySummary {
     /// The capture, or the file if it lies in none.
@@ -93,10 +102,26 @@ pub struct MemorySummary {
     pub devices: Vec<DevicePeak>,
     /// The ten operators that made the largest allocations, the largest first.
     pub largest_operators: Vec<OperatorMemory>,
+    /// Up to 128 points for a picture. The JSON report leaves them out.
+    #[serde(skip)]
+    pub curve: Vec<MemoryPoint>,
+}
+
+/// The most memory that any device of a capture had in use in one short stretch of time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MemoryPoint {
+    /// When the stretch starts, after the first.
+    pub time_ms: f32,
+    /// What tensors took.
+    pub allocated_mb: f32,
+    /// What the allocator held.
+    pub reserved_mb: f32,
 }
 
 /// The most memory that one device had in use, in the file's megabytes of 2^20 bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DevicePeak {
     /// Such as `NPU:0`.
@@ -109,6 +134,7 @@ pub struct DevicePeak {
 
 /// The allocations of one operator, in the file's kilobytes of 1,024 bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OperatorMemory {
     /// The operator, or `(unnamed)`.
@@ -123,6 +149,7 @@ pub struct OperatorMemory {
 
 /// How one operator of one role spread its tokens over the experts.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OperatorLoad {
     /// The name of its files, less `.kwargs.group_list.pt`.
@@ -153,10 +180,15 @@ pub struct OperatorLoad {
     pub worst_path: Option<String>,
     /// The most experts with no token in any one dump.
     pub idle_experts: u64,
+    /// For a picture: the mean tokens of each expert of the first rank, then of the next. It is
+    /// empty above 1,024 experts a rank, and the JSON report leaves it out.
+    #[serde(skip)]
+    pub loads: Vec<f32>,
 }
 
 /// A parsed table that was checked or written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TableSummary {
     /// The file.
@@ -168,7 +200,8 @@ pub struct TableSummary {
 }
 
 /// A file that was not checked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PassedOver {
     /// The file.
@@ -182,6 +215,9 @@ impl RoleSummary {
         let path = role.folder.display().to_string();
         let folder_name = Some(names::of(role.folder).into_owned()).filter(|name| !name.is_empty());
         let ranks: BTreeSet<_> = role.traces.iter().filter_map(|trace| trace.rank).collect();
+        let numbered =
+            (0..).zip(captures).flat_map(|(at, capture)| capture.traces.iter().map(move |it| (&it.path, at)));
+        let capture_of: HashMap<_, u64> = numbered.collect();
         RoleSummary {
             name: role.name.map(str::to_owned).or(folder_name).unwrap_or_else(|| path.clone()),
             path,
@@ -190,7 +226,12 @@ impl RoleSummary {
             steps: merged(role.traces.iter().filter_map(|trace| trace.steps).collect()),
             captures: captures.len() as u64,
             duration_ns: captures.iter().map(Capture::length).fold(0, i64::saturating_add),
-            traces: role.traces.iter().map(|trace| TraceSummary::new(trace)).collect(),
+            missing_ranks: captures.iter().map(|capture| capture.missing.clone()).collect(),
+            traces: role
+                .traces
+                .iter()
+                .map(|trace| TraceSummary::new(trace, capture_of.get(&trace.path).copied()))
+                .collect(),
         }
     }
 }
@@ -200,9 +241,17 @@ impl ProfileSummary {
     pub(super) fn add_detail(&mut self, facts: Facts) {
         let Facts { path, kind, role, rank, detail, .. } = facts;
         match detail {
-            Detail::Memory { rows, devices, operators } => {
+            Detail::Memory { rows, devices, operators, curve } => {
                 let role = role.unwrap_or_else(|| names::of_folder_above(path.as_ref()));
-                self.memory.push(MemorySummary { path, role, rank, rows, devices, largest_operators: operators });
+                self.memory.push(MemorySummary {
+                    path,
+                    role,
+                    rank,
+                    rows,
+                    devices,
+                    largest_operators: operators,
+                    curve,
+                });
             }
             Detail::Table { rows } => self.tables.push(TableSummary { path, kind, rows }),
             Detail::None | Detail::Overlap(_) | Detail::Dump(_) => {}
@@ -211,11 +260,12 @@ impl ProfileSummary {
 }
 
 impl TraceSummary {
-    fn new(facts: &Facts) -> Self {
+    fn new(facts: &Facts, capture: Option<u64>) -> Self {
         TraceSummary {
             path: facts.path.clone(),
             rank: facts.rank,
             world_size: facts.world_size,
+            capture,
             events: facts.events,
             device_events: facts.device_events,
             start_ns: facts.span.map(|span| span.start),

@@ -5,14 +5,20 @@ use std::io::{self, Write};
 use indicatif::DecimalBytes;
 use mlvet::{ArchiveSummary, ArraySummary, DatasetSummary, LoaderPlan, Statistics};
 
-use super::{Detail, Style, Summary, escape};
+use super::{Detail, Figures, Style, Summary, escape, html};
 use crate::words::{counted, float, number, value_list};
 
 /// More archives than this get one line each, unless `--verbose` is given.
 const MAX_IN_FULL: usize = 6;
 
 impl Summary for DatasetSummary {
-    const INPUT: &'static str = "archive";
+    fn noun(&self) -> &'static str {
+        "archive"
+    }
+
+    fn draw(&self, figures: &mut Figures) {
+        html::channels::draw(figures, &self.archives);
+    }
 
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
         if self.archives.len() > MAX_IN_FULL && style.detail != Detail::Verbose {

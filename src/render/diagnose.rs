@@ -8,7 +8,9 @@ use super::{Style, Summary};
 use crate::words::counted;
 
 impl Summary for DiagnoseSummary {
-    const INPUT: &'static str = "log";
+    fn noun(&self) -> &'static str {
+        "log"
+    }
 
     fn write(&self, _: &mut dyn Write, _: Style) -> io::Result<()> {
         Ok(())

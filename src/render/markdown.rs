@@ -4,25 +4,42 @@ use std::io::{self, Write};
 
 use mlvet::Report;
 
-use super::{Style, Summary, escape, human};
+use super::{Detail, Style, Summary, describe, escape, human};
+use crate::words::counted;
 
-pub(crate) fn report<S: Summary>(out: &mut dyn Write, report: &Report<S>, style: Style) -> io::Result<()> {
+/// Of more than `most` findings, it lists one of each kind.
+pub(super) fn report<S: Summary>(
+    out: &mut dyn Write,
+    report: &Report<S>,
+    detail: Detail,
+    most: usize,
+) -> io::Result<()> {
     writeln!(out, "### mlvet {} ({})\n", report.command, env!("CARGO_PKG_VERSION"))?;
     report.summary.preamble().iter().try_for_each(|preamble| writeln!(out, "{}\n", text(preamble)))?;
-    for finding in &report.findings {
-        writeln!(out, "- **{}** `{}`: {}", finding.severity, finding.rule, text(&finding.message))?;
-        finding.path.iter().try_for_each(|_| writeln!(out, "  - At: {}", text(&human::own_place(finding))))?;
-        human::origin(finding).iter().try_for_each(|origin| writeln!(out, "  - From: {}", text(origin)))?;
-        for each in &finding.consequences {
-            writeln!(out, "  - Consequence: {}", text(&human::consequence(each)))?;
-        }
-        finding.fix.iter().try_for_each(|fix| writeln!(out, "  - Suggested fix: {}", text(fix)))?;
+    let mut listed: Vec<_> = report.findings.iter().collect();
+    if listed.len() > most {
+        listed = describe::fold(listed).into_iter().map(|alike| alike[0]).take(most).collect();
+    }
+    for finding in &listed {
+        writeln!(
+            out,
+            "- **{}** {}: {}",
+            finding.severity,
+            text(&format!("`{}`", finding.rule)),
+            text(&finding.message)
+        )?;
+        describe::details(finding).try_for_each(|line| writeln!(out, "  - {}", text(&line)))?;
+    }
+    if listed.len() < report.findings.len() {
+        writeln!(out, "- The log has {}.", counted((report.findings.len() - listed.len()) as u64, "more finding"))?;
     }
     if !report.findings.is_empty() {
         writeln!(out)?;
     }
-    report.summary.write_markdown(out, style.plain())?;
-    human::verdict(out, report, style.plain())
+    if detail != Detail::Quiet {
+        report.summary.write_markdown(out, Style::for_file(detail))?;
+    }
+    human::verdict(out, report, Style::for_file(detail))
 }
 
 /// Shows `plain` as it is, inside a fence that nothing in it can close.

@@ -4,11 +4,17 @@ use std::io::{self, Write};
 
 use mlvet::{ProbeSummary, ProbedDevice};
 
-use super::{Style, Summary};
+use super::{Figures, Style, Summary, html};
 use crate::words::size;
 
 impl Summary for ProbeSummary {
-    const INPUT: &'static str = "device";
+    fn noun(&self) -> &'static str {
+        "device"
+    }
+
+    fn draw(&self, figures: &mut Figures) {
+        html::nodes::draw(figures, vec![html::nodes::Node { name: &self.host, system: None, probe: Some(self) }]);
+    }
 
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
         let version = self.torch.as_ref().and_then(|torch| torch.version.as_ref());

@@ -6,11 +6,19 @@ use std::io::{self, Write};
 use indicatif::DecimalBytes;
 use mlvet::{MemorySummary, OperatorLoad, ProfileSummary, RoleSummary, TableSummary, TraceSummary};
 
-use super::{Detail, Style, Summary, escape};
-use crate::words::{counted, duration, merged, number, run_list};
+use super::{Detail, Figures, Style, Summary, escape, html};
+use crate::words::{counted, duration, number, run_list, value_list};
 
 impl Summary for ProfileSummary {
-    const INPUT: &'static str = "input";
+    fn noun(&self) -> &'static str {
+        "input"
+    }
+
+    fn draw(&self, figures: &mut Figures) {
+        html::timeline::draw(figures, &self.roles);
+        html::memory::draw(figures, &self.memory);
+        html::experts::draw(figures, &self.gmm);
+    }
 
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
         if style.detail == Detail::Verbose && !self.passed_over.is_empty() {
@@ -62,7 +70,7 @@ fn or_dash(text: String) -> String {
 }
 
 fn rank_list(ranks: &[u64]) -> String {
-    or_dash(run_list(&merged(ranks.iter().map(|&rank| (rank, rank)).collect())))
+    or_dash(value_list(ranks))
 }
 
 fn device_rows(memory: &MemorySummary) -> impl Iterator<Item = Vec<String>> {

@@ -5,13 +5,15 @@ use std::io::{self, Write};
 use mlvet::{Alternative, LengthRange, ReplaySummary, ShownSample, SplitSummary};
 use owo_colors::Style as Look;
 
-use super::{Style, Summary, escape};
+use super::{Figures, Style, Summary, escape, html};
 use crate::words::{counted, number};
 
 const BAR: u64 = 30;
 
 impl Summary for ReplaySummary {
-    const INPUT: &'static str = "file";
+    fn noun(&self) -> &'static str {
+        "file"
+    }
 
     fn preamble(&self) -> Option<String> {
         let settings = self.settings.as_ref()?;
@@ -24,6 +26,10 @@ impl Summary for ReplaySummary {
                 .to_lowercase(),
         );
         Some(parts.join(", "))
+    }
+
+    fn draw(&self, figures: &mut Figures) {
+        html::tokens::draw(figures, self);
     }
 
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
@@ -88,8 +94,9 @@ fn write_sample(out: &mut dyn Write, sample: &ShownSample, style: Style) -> io::
         |is_wanted: fn(bool) -> bool| sample.spans.iter().filter(|it| is_wanted(it.trained)).map(|it| it.tokens).sum();
     let place = sample.line.map_or(sample.path.clone(), |line| format!("{}:{line}", sample.path));
     let title = style.bold(&escape(&format!("Record {} ({place})", sample.source_index)));
+    let (open, close) = (style.sign("⟦", "[["), style.sign("⟧", "]]"));
     let counts = format!(
-        "{}, of which the {} inside ⟦ ⟧ are trained on",
+        "{}, of which the {} inside {open} {close} are trained on",
         counted(count(|_| true), "token"),
         number(count(|it| it))
     );
@@ -97,10 +104,15 @@ fn write_sample(out: &mut dyn Write, sample: &ShownSample, style: Style) -> io::
     // The gutter keeps a line of the data from being taken for one of ours, or for a CI command.
     write!(out, "  | ")?;
     for span in &sample.spans {
-        let text = span.text.replace('⟦', r"\u{27e6}").replace('⟧', r"\u{27e7}");
+        let text =
+            span.text.replace(open, style.sign(r"\u{27e6}", r"[\[")).replace(close, style.sign(r"\u{27e7}", r"]\]"));
         let lines: Vec<_> = text.split('\n').map(escape).collect();
         let text = lines.join("\\n\n  | ");
-        write!(out, "{}", if span.trained { style.paint(&format!("⟦{text}⟧"), Look::new().green()) } else { text })?;
+        write!(
+            out,
+            "{}",
+            if span.trained { style.paint(&format!("{open}{text}{close}"), Look::new().green()) } else { text }
+        )?;
     }
     writeln!(out, "\n")
 }

@@ -7,7 +7,9 @@ use mlvet::{ReproConfig, ReproSummary};
 use super::{Style, Summary};
 
 impl Summary for ReproSummary {
-    const INPUT: &'static str = "repro file";
+    fn noun(&self) -> &'static str {
+        "repro file"
+    }
 
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
         let Some((file, node)) = self.file.as_ref().zip(self.node.as_ref()) else { return Ok(()) };

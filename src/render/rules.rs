@@ -6,12 +6,15 @@ use mlvet::Rule;
 
 use super::Style;
 
+pub(super) fn gist(rule: &Rule) -> &'static str {
+    rule.what.split_inclusive(". ").next().unwrap_or_default().trim_end()
+}
+
 pub(crate) fn list(out: &mut dyn Write, rules: &[&Rule], style: Style) -> io::Result<()> {
     let width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
     for rule in rules {
-        let gist = rule.what.split_inclusive(". ").next().unwrap_or_default().trim_end();
         let id = style.bold(&format!("{:width$}", rule.id));
-        style.paragraph(out, (0, width + 11), &format!("{id}  {:7}  {gist}", rule.level))?;
+        style.paragraph(out, (0, width + 11), &format!("{id}  {:7}  {}", rule.level, gist(rule)))?;
     }
     Ok(())
 }

@@ -1,13 +1,15 @@
-//! How text looks on the user's terminal, and how text from inputs is kept harmless there.
+//! How text looks on the user's terminal.
 
 use std::env;
 use std::io::{self, IsTerminal, Write};
 
 use clap::ColorChoice;
 use comfy_table::{CellAlignment, Table, presets};
+use mlvet::{Finding, Severity};
 use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
+use super::{describe, escape};
 use crate::words::number;
 
 /// More rows than this are shown only with `--verbose`.
@@ -22,9 +24,20 @@ pub(crate) enum Detail {
     Verbose,
 }
 
+impl Detail {
+    pub(super) fn shows(self, finding: &Finding) -> bool {
+        match self {
+            Detail::Quiet => finding.severity != Severity::Note,
+            Detail::Normal => !describe::is_aside(finding),
+            Detail::Verbose => true,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Style {
     color: bool,
+    is_ascii: bool,
     /// Where to wrap. Output to a pipe is not wrapped, so that it can be searched.
     width: Option<usize>,
     pub(super) detail: Detail,
@@ -40,16 +53,39 @@ impl Style {
     }
 
     fn new(is_terminal: bool, choice: ColorChoice, detail: Detail) -> Self {
-        let declined =
-            env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty()) || env::var("TERM").is_ok_and(|it| it == "dumb");
-        let color = choice == ColorChoice::Always || (choice == ColorChoice::Auto && is_terminal && !declined);
-        let size = terminal_size::terminal_size().filter(|_| is_terminal);
-        Style { color, width: size.map(|(width, _)| usize::from(width.0).max(40)), detail }
+        let is_set = |name| env::var_os(name).is_some_and(|it| !it.is_empty());
+        let is_forced =
+            ["FORCE_COLOR", "CLICOLOR_FORCE"].iter().any(|it| is_set(it) && env::var(it).is_ok_and(|it| it != "0"));
+        let is_able = is_forced || (is_terminal && !env::var("TERM").is_ok_and(|it| it == "dumb"));
+        let color = choice == ColorChoice::Always || (choice == ColorChoice::Auto && is_able && !is_set(&"NO_COLOR"));
+        let measured = terminal_size::terminal_size().map(|(width, _)| usize::from(width.0));
+        let width = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&it| it > 0).or(measured);
+        Style { color, is_ascii: is_ascii_locale(), width: width.filter(|_| is_terminal).map(|it| it.max(20)), detail }
     }
 
-    /// With no colour and no wrapping.
-    pub(super) fn plain(self) -> Self {
-        Style { color: false, width: None, ..self }
+    /// UTF-8 with no colour and no wrapping.
+    pub(crate) fn for_file(detail: Detail) -> Self {
+        Style { color: false, is_ascii: false, width: None, detail }
+    }
+
+    pub(super) fn sign(self, unicode: &'static str, ascii: &'static str) -> &'static str {
+        if self.is_ascii { ascii } else { unicode }
+    }
+
+    /// Has `write` write to `out`, with any character that the locale lacks spelt out.
+    pub(super) fn in_locale(
+        self,
+        out: &mut dyn Write,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        if !self.is_ascii {
+            return write(out);
+        }
+        let mut text = Vec::new();
+        write(&mut text)?;
+        let spell =
+            |c: char| if c.is_ascii() { out.write_all(&[c as u8]) } else { write!(out, "{}", c.escape_unicode()) };
+        String::from_utf8_lossy(&text).chars().try_for_each(spell)
     }
 
     pub(super) fn paint(self, text: &str, look: owo_colors::Style) -> String {
@@ -62,8 +98,9 @@ impl Style {
 
     /// Writes `text` after `indent` spaces, wrapped between words so that commands can be copied.
     pub(super) fn paragraph(self, out: &mut dyn Write, indent: (usize, usize), text: &str) -> io::Result<()> {
-        let (first, later) = (" ".repeat(indent.0), " ".repeat(indent.1));
+        let first = " ".repeat(indent.0);
         let Some(width) = self.width else { return writeln!(out, "{first}{text}") };
+        let later = " ".repeat(if indent.1 * 2 > width { 2 } else { indent.1 });
         let how =
             Options::new(width.min(MAX_TEXT_WIDTH)).initial_indent(&first).subsequent_indent(&later).break_words(false);
         let how = how.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
@@ -101,17 +138,26 @@ impl Style {
         let hidden = if self.cuts(rows.len()) { rows.split_off(MAX_ROWS).len() } else { 0 };
         rows.iter_mut().flatten().for_each(|cell| *cell = escape(cell));
         // Where the terminal is too narrow, the names at the start of a row get a line of their own.
+        // If that is not enough, each row becomes a paragraph.
         let fits =
             |lines: &[String]| self.width.is_none_or(|width| lines.iter().all(|line| display_width(line) <= width));
         let layout = |names| (names, aligned(header, &rows, names, first_number));
-        let (names, lines) =
-            (0..=first_number.min(2)).map(layout).find(|(_, lines)| fits(lines)).unwrap_or_else(|| layout(0));
-        writeln!(out, "{}", self.bold(&lines[0]))?;
-        for (row, line) in rows.iter().zip(&lines[1..]) {
-            if names > 0 {
-                writeln!(out, "{}", row[..names].join("  ").trim_end())?;
+        if let Some((names, lines)) =
+            (0..=first_number.min(2).min(header.len() - 1)).map(layout).find(|(_, lines)| fits(lines))
+        {
+            writeln!(out, "{}", self.bold(&lines[0]))?;
+            for (row, line) in rows.iter().zip(&lines[1..]) {
+                if names > 0 {
+                    writeln!(out, "{}", row[..names].join("  ").trim_end())?;
+                }
+                writeln!(out, "{line}")?;
             }
-            writeln!(out, "{line}")?;
+        } else {
+            for row in &rows {
+                let cells = header.iter().zip(row).filter(|(name, cell)| !name.is_empty() && !cell.is_empty());
+                let cells: Vec<_> = cells.map(|(name, cell)| format!("{name}: {}", cell.trim())).collect();
+                self.paragraph(out, (0, 2), &cells.join(", "))?;
+            }
         }
         if hidden > 0 {
             writeln!(out, "and {} more (--verbose lists them)", number(hidden as u64))?;
@@ -131,22 +177,11 @@ fn aligned(header: &[&str], rows: &[Vec<String>], skipped: usize, first_number: 
     table.lines().map(|line| line.trim_end().to_owned()).collect()
 }
 
-/// Spells out what a terminal or a CI runner would act on instead of showing.
-pub(crate) fn escape(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    if text.trim_start().starts_with("::") {
-        safe.push('\\');
-    }
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
-        if character.is_control() || reorders {
-            safe.extend(character.escape_default());
-        } else {
-            safe.push(character);
-        }
-    }
-    // Runners take `##[command]` and `##vso[command]` from anywhere in a line.
-    safe.replace("##[", r"##\[").replace("##vso[", r"##vso\[")
+/// Whether the user has chosen a locale without UTF-8. Where none is set, as in most containers,
+/// whatever shows the output almost always has it.
+pub(crate) fn is_ascii_locale() -> bool {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].iter().find_map(|name| env::var(name).ok().filter(|it| !it.is_empty()));
+    locale.is_some_and(|locale| !locale.to_ascii_lowercase().replace('-', "").contains("utf8"))
 }
 
 #[cfg(test)]
@@ -156,12 +191,13 @@ mod tests {
     #[test]
     fn a_table_that_is_too_wide_puts_its_names_on_their_own_lines() {
         let shown = |width| {
-            let (style, mut out) = (Style { color: false, width: Some(width), detail: Detail::Normal }, Vec::new());
+            let (style, mut out) = (Style { width: Some(width), ..Style::for_file(Detail::Normal) }, Vec::new());
             let row = ["a_long_role", "torch", "12"].map(str::to_owned).to_vec();
             style.section(&mut out, &["role", "kind", "files"], 2, vec![row]).unwrap();
             String::from_utf8(out).unwrap()
         };
         assert_eq!(shown(25), "role         kind   files\na_long_role  torch     12\n\n");
         assert_eq!(shown(24), "  kind   files\na_long_role\n  torch     12\n\n");
+        assert_eq!(shown(7), "role:\n  a_long_role,\n  kind:\n  torch,\n  files:\n  12\n\n");
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use mlvet::{Gpu, Host, SystemSummary, Torch};
 
-use super::{Detail, Style, Summary, markdown};
+use super::{Detail, Figures, Style, Summary, html, markdown};
 use crate::words::{counted, float, number, size};
 
 const UNKNOWN: &str = "unknown";
@@ -13,7 +13,13 @@ const NEEDS_IMPORT: &str = "unknown without --deep";
 type Table = (Vec<&'static str>, Vec<Vec<String>>);
 
 impl Summary for SystemSummary {
-    const INPUT: &'static str = "node";
+    fn noun(&self) -> &'static str {
+        "node"
+    }
+
+    fn draw(&self, figures: &mut Figures) {
+        html::nodes::draw(figures, vec![html::nodes::Node { name: &self.host.name, system: Some(self), probe: None }]);
+    }
 
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
         style.fields(out, &host(&self.host))?;

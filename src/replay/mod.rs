@@ -58,8 +58,9 @@ pub(crate) fn check(options: &ReplayOptions, levels: &Levels) -> Result<Report<R
     }
     let mut findings = Vec::new();
     let splits = options.splits().take(if options.index.is_some() { 1 } else { 3 }).enumerate();
-    let files: Arc<[File]> =
-        splits.flat_map(|(split, (_, paths))| source::discover(paths, split, &mut findings)).collect();
+    let files: Arc<[File]> = splits
+        .flat_map(|(split, (_, paths))| source::discover(paths, &options.run.config, split, &mut findings))
+        .collect();
     state::check_paths(options, &files)?;
     let summary = match replay(options, &files, &mut findings) {
         Err(Error::Rejected { findings: fatal }) => {

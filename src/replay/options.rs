@@ -154,6 +154,7 @@ pub enum Trainer {
 
 /// The end that is cut off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Truncate {
@@ -165,6 +166,7 @@ pub enum Truncate {
 
 /// How labels lie beside the ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Labels {
@@ -176,6 +178,7 @@ pub enum Labels {
 
 /// Which tokens of a conversation are trained on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Mask {

@@ -10,6 +10,7 @@ use super::sample::{IGNORED, Sample};
 
 /// What was replayed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ReplaySummary {
     /// `None` if no transform could be set up.
@@ -34,6 +35,7 @@ pub struct ReplaySummary {
 
 /// The transform as it was run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Settings {
     /// `plaintext`, `conversation`, `identity`, `command` or `function`.
@@ -56,6 +58,7 @@ pub struct Settings {
 
 /// The counts of one run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Counts {
     /// The records that were read.
@@ -78,6 +81,7 @@ pub struct Counts {
 
 /// One split.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SplitSummary {
     /// `train`, `validation` or `test`.
@@ -89,6 +93,7 @@ pub struct SplitSummary {
 
 /// The length that `percent` of the records do not exceed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Percentile {
     /// From 0 to 100.
@@ -99,6 +104,7 @@ pub struct Percentile {
 
 /// The records that have from `least` to `most` tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LengthRange {
     /// The shortest length.
@@ -111,6 +117,7 @@ pub struct LengthRange {
 
 /// What one `max_seq_len` would make of the records.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Alternative {
     /// That length.
@@ -123,6 +130,7 @@ pub struct Alternative {
 
 /// A sample as text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ShownSample {
     /// Its record's index in its split.
@@ -137,6 +145,7 @@ pub struct ShownSample {
 
 /// Tokens that are all trained on, or all not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Span {
     /// Their text.

@@ -101,7 +101,8 @@ impl TransformDataset {
         let options = ReplayOptions { fixed_loader: false, ..options.clone() };
         let mut findings = Vec::new();
         let splits = [&options.train, &options.validation, &options.test];
-        let splits = splits.map(|paths| Arc::<[File]>::from(source::discover(paths, 0, &mut findings)));
+        let splits =
+            splits.map(|paths| Arc::<[File]>::from(source::discover(paths, &options.run.config, 0, &mut findings)));
         if !findings.is_empty() {
             return Err(Error::Rejected { findings });
         }

@@ -32,7 +32,7 @@ pub enum Error {
         /// Those errors.
         findings: Vec<super::Finding>,
     },
-    /// A dataset that was sound when it was opened could not be read.
+    /// A file of settings, or a dataset that was sound when it was opened, could not be read.
     #[error("cannot read `{}`", path.display())]
     #[non_exhaustive]
     Input {

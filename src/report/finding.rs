@@ -2,16 +2,19 @@
 
 use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::name::{self, Name};
 use super::{Class, Rule, Severity};
 
 /// One problem. The same problem many times in a file is one finding with a `count`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Finding {
     /// The id of its [`Rule`].
-    pub rule: &'static str,
+    #[serde(deserialize_with = "name::read")]
+    pub rule: Name,
     /// Its severity after all options were applied.
     pub severity: Severity,
     /// The part of a job that it concerns.
@@ -42,9 +45,9 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rank: Option<u64>,
     /// All ranks that have it, if there are several.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ranks: Vec<u64>,
-    /// The node of that rank.
+    /// The node of that rank, or the node that it was found on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     /// Which of torchrun's attempts it belongs to, from 0.
@@ -54,15 +57,16 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frame: Option<Box<Frame>>,
     /// A few further places.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub related: Vec<Place>,
     /// The errors that followed from this one.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub consequences: Vec<Consequence>,
 }
 
 /// A frame of a Python traceback.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Frame {
     /// The source file, as the job knew it.
@@ -74,11 +78,13 @@ pub struct Frame {
 }
 
 /// An error that followed from a [`Finding`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Consequence {
     /// The id of its [`Rule`].
-    pub rule: &'static str,
+    #[serde(deserialize_with = "name::read")]
+    pub rule: Name,
     /// What happened.
     pub message: String,
     /// How often.
@@ -92,7 +98,8 @@ pub struct Consequence {
 }
 
 /// A further place of a [`Finding`], whose fields of the same names are described there.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Place {
     /// The file or folder, if it is not the finding's own.

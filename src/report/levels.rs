@@ -1,9 +1,14 @@
 //! The user's say on how severe each rule is.
 
-use super::{Error, Finding, Rule, Severity};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Patterns, Severity};
 
 /// What to do with the findings of a rule, in place of its default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Level {
     /// Report them as errors.
@@ -14,26 +19,65 @@ pub enum Level {
     Allow,
 }
 
-/// Decides each finding's severity: default < other options < chosen levels < strict.
-#[derive(Clone, Debug, Default)]
+/// Choices from one source. Whatever it says of a finding overrules all earlier layers.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Deserialize, Serialize)]
+pub(crate) struct Layer {
+    /// If given, it holds only for findings there.
+    pub(crate) paths: Option<Patterns>,
+    /// Levels by id or prefix. The longest match wins, and of equal ones the last.
+    pub(crate) chosen: Vec<(String, Level)>,
+    /// Whether it then makes errors of warnings.
+    pub(crate) strict: bool,
+}
+
+/// Decides each finding's severity: default < `--for` < settings < flags.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Deserialize, Serialize)]
 pub(crate) struct Levels {
-    raised: Vec<&'static str>,
-    chosen: Vec<(String, Level)>,
-    strict: bool,
+    settings: Vec<Layer>,
+    flags: Vec<Layer>,
+}
+
+impl Layer {
+    fn denying(prefix: &str) -> Self {
+        Layer { chosen: vec![(prefix.to_owned(), Level::Deny)], ..Layer::default() }
+    }
+
+    /// `None` is left out.
+    fn decide(&self, severity: Option<Severity>, finding: &Finding) -> Option<Severity> {
+        let matching = self.chosen.iter().filter(|(prefix, _)| finding.rule.starts_with(prefix.as_str()));
+        let covers = |paths: &Patterns| finding.path.as_ref().is_some_and(|path| paths.cover(Path::new(path)));
+        // Of prefixes that are equally long, `max_by_key` takes the last.
+        let chosen = matching.max_by_key(|(prefix, _)| prefix.len());
+        let severity = match chosen.filter(|_| self.paths.as_ref().is_none_or(covers)) {
+            Some((_, Level::Deny)) => Severity::Error,
+            Some((_, Level::Warn)) => Severity::Warning,
+            Some((_, Level::Allow)) => return None,
+            None => severity?,
+        };
+        Some(if self.strict && severity == Severity::Warning { Severity::Error } else { severity })
+    }
 }
 
 impl Levels {
-    /// Fails if a prefix in `chosen` names none of `rules`.
-    pub(crate) fn new(rules: &[&'static Rule], chosen: &[(String, Level)], strict: bool) -> Result<Self, Error> {
-        for (prefix, _) in chosen {
-            Rule::select(rules, prefix)?;
-        }
-        Ok(Levels { raised: Vec::new(), chosen: chosen.to_vec(), strict })
+    pub(crate) fn new(settings: Vec<Layer>, flags: Layer) -> Self {
+        Levels { settings, flags: vec![flags] }
     }
 
-    /// Makes errors of the rules under `prefix`, unless the user chose a level for them.
-    pub(crate) fn raise(&mut self, prefix: &'static str) {
-        self.raised.push(prefix);
+    /// Makes errors of the rules under `prefix`, unless the user chose a level for them anywhere.
+    pub(crate) fn raise_default(&mut self, prefix: &str) {
+        self.settings.insert(0, Layer::denying(prefix));
+    }
+
+    /// The same, but only a flag can undo it.
+    pub(crate) fn raise_over_settings(&mut self, prefix: &str) {
+        self.flags.insert(0, Layer::denying(prefix));
+    }
+
+    /// These levels, overruled by `later` ones of the same or a higher rank.
+    pub(crate) fn then(mut self, later: Levels) -> Self {
+        self.settings.extend(later.settings);
+        self.flags.extend(later.flags);
+        self
     }
 
     /// Whether any of `findings` will be an error.
@@ -46,21 +90,7 @@ impl Levels {
     }
 
     fn severity(&self, finding: &Finding) -> Option<Severity> {
-        let mut severity = finding.severity;
-        if self.raised.iter().any(|prefix| finding.rule.starts_with(prefix)) {
-            severity = Severity::Error;
-        }
-        // Of prefixes that are equally long, `max_by_key` takes the last.
-        let matching = self.chosen.iter().filter(|(prefix, _)| finding.rule.starts_with(prefix.as_str()));
-        match matching.max_by_key(|(prefix, _)| prefix.len()) {
-            Some((_, Level::Deny)) => severity = Severity::Error,
-            Some((_, Level::Warn)) => severity = Severity::Warning,
-            Some((_, Level::Allow)) => return None,
-            None => {}
-        }
-        if self.strict && severity == Severity::Warning {
-            severity = Severity::Error;
-        }
-        Some(severity)
+        let layers = self.settings.iter().chain(&self.flags);
+        layers.fold(Some(finding.severity), |severity, layer| layer.decide(severity, finding))
     }
 }

@@ -3,10 +3,14 @@
 //! Checks create [`Finding`]s at their rule's default level and print nothing. [`Levels`] applies
 //! the user's choices once, after all checks, and [`Report::new`] fixes the order.
 
+mod document;
 mod error;
 mod finding;
 mod levels;
+pub(crate) mod name;
+mod patterns;
 mod rule;
+mod shard;
 mod tally;
 mod vote;
 pub(crate) mod words;
@@ -16,12 +20,18 @@ use std::path::Path;
 
 use serde::Serialize;
 
+#[cfg(test)]
+pub(crate) use document::Document;
+pub(crate) use document::SCHEMA_VERSION;
 pub use error::Error;
 pub use finding::{Consequence, Finding, Frame, Place};
 pub use levels::Level;
-pub(crate) use levels::Levels;
+pub(crate) use levels::{Layer, Levels};
+pub(crate) use patterns::Patterns;
 pub(crate) use rule::rules;
 pub use rule::{Class, Rule, Severity};
+pub use shard::ShardFacts;
+pub(crate) use shard::{Part, Unparsed};
 pub(crate) use tally::Tally;
 pub(crate) use vote::most_frequent;
 
@@ -38,10 +48,13 @@ pub struct Report<S> {
     pub inputs: Vec<Input>,
     /// What the inputs hold.
     pub summary: S,
+    /// If this is one shard of a run. The checks across ranks and files are then left to `merge`.
+    pub shard: Option<ShardFacts>,
 }
 
 /// A file or folder that was checked as one piece.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Input {
     /// The path as the user would type it; `-` is standard input.
@@ -54,6 +67,7 @@ pub struct Input {
 
 /// The verdict on one [`Input`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {
@@ -101,7 +115,12 @@ impl<S> Report<S> {
         };
         let mut inputs: Vec<_> = inputs.into_iter().map(judge).collect();
         inputs.sort_by(|a, b| a.path.cmp(&b.path));
-        Report { command, findings, inputs, summary }
+        Report { command, findings, inputs, summary, shard: None }
+    }
+
+    pub(crate) fn map<T>(self, change: impl FnOnce(S) -> T) -> Report<T> {
+        let Report { command, findings, inputs, summary, shard } = self;
+        Report { command, findings, inputs, summary: change(summary), shard }
     }
 
     /// Whether no error was found.

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::{Error, Finding, words};
 
 /// How much a finding matters. The most severe sorts first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
     /// A consumer of the input will fail or be misled.
@@ -28,31 +30,34 @@ impl fmt::Display for Severity {
     }
 }
 
-impl Serialize for Severity {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
 /// The part of a job that a finding concerns. It prints as `ProfileError` and so on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum Class {
     /// Paths, flags and settings.
+    #[serde(rename = "ConfigurationError")]
     Configuration,
     /// Training data.
+    #[serde(rename = "DatasetError")]
     Dataset,
     /// Weights, tokenizers and templates.
+    #[serde(rename = "ModelError")]
     Model,
     /// The training loop.
+    #[serde(rename = "TrainingError")]
     Training,
     /// The evaluation loop.
+    #[serde(rename = "EvaluationError")]
     Evaluation,
     /// Ranks and their communication.
+    #[serde(rename = "DistributedError")]
     Distributed,
     /// Profiler output.
+    #[serde(rename = "ProfileError")]
     Profile,
     /// Accelerators and their drivers.
+    #[serde(rename = "DeviceError")]
     Device,
 }
 
@@ -72,12 +77,6 @@ impl Class {
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{self:?}Error")
-    }
-}
-
-impl Serialize for Class {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
     }
 }
 

@@ -50,6 +50,22 @@ pub(crate) fn merged(mut runs: Vec<(u64, u64)>) -> Vec<(u64, u64)> {
     runs
 }
 
+/// The parts of the ascending, inclusive `runs` that are not `present`.
+pub(crate) fn without(runs: &[(u64, u64)], present: impl IntoIterator<Item = u64>) -> Vec<(u64, u64)> {
+    let mut present = Vec::from_iter(present);
+    present.sort_unstable();
+    let mut missing = Vec::new();
+    for &(first, last) in runs {
+        let mut next = first;
+        for &value in present.iter().filter(|value| (first..=last).contains(value)) {
+            missing.extend((next < value).then(|| (next, value - 1)));
+            next = value.saturating_add(1);
+        }
+        missing.extend((next <= last).then_some((next, last)));
+    }
+    missing
+}
+
 /// Inclusive runs as `0-7,16`. A long list is cut short.
 pub(crate) fn run_list(runs: &[(u64, u64)]) -> String {
     const SHOWN: usize = 12;

@@ -1,8 +1,10 @@
 //! What every check needs to run: its settings, its files, threads and a progress count.
 
+mod config;
 pub(crate) mod guard;
 mod meter;
 pub(crate) mod output;
+mod shard;
 pub(crate) mod threads;
 pub(crate) mod walk;
 
@@ -11,7 +13,9 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+pub use config::Config;
 pub(crate) use meter::Meter;
+pub use shard::Shard;
 
 use crate::report::Level;
 
@@ -37,6 +41,8 @@ pub struct RunOptions {
     pub strict: bool,
     /// Levels by rule id or prefix. The longest match wins, and of equal ones the last.
     pub levels: Vec<(String, Level)>,
+    /// A project's settings, such as those from [`Config::find`]. None are looked for otherwise.
+    pub config: Config,
     on_progress: Option<Arc<Callback>>,
 }
 
@@ -54,8 +60,9 @@ impl RunOptions {
 
 impl fmt::Debug for RunOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let RunOptions { jobs, strict, levels, on_progress: _ } = self;
+        let RunOptions { jobs, strict, levels, config, on_progress: _ } = self;
         let mut fields = f.debug_struct("RunOptions");
-        fields.field("jobs", jobs).field("strict", strict).field("levels", levels).finish_non_exhaustive()
+        fields.field("jobs", jobs).field("strict", strict).field("levels", levels).field("config", config);
+        fields.finish_non_exhaustive()
     }
 }

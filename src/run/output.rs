@@ -1,9 +1,17 @@
 //! Writes a file whole or not at all.
+//!
+//! The binary compiles this file too, so it must import nothing from the crate.
 
+use std::fs::{File, Permissions};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{Builder, TempPath};
+
+/// The umask applies to it as to any new file. tempfile's default would hide the file from colleagues.
+const MODE: u32 = 0o666;
+const PREFIX: &str = ".mlvet-";
 
 /// The folder that holds `path`, as a path that can be shown and opened.
 pub(crate) fn folder_of(path: &Path) -> &Path {
@@ -12,7 +20,9 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 
 /// A temporary file that takes the place of another when it is finished, and is deleted otherwise.
 pub(crate) struct Pending {
-    out: BufWriter<NamedTempFile>,
+    out: BufWriter<File>,
+    /// Where the file system allows it, the file has no name yet, so that even a kill leaves nothing.
+    name: Option<TempPath>,
     path: PathBuf,
 }
 
@@ -20,18 +30,31 @@ impl Pending {
     pub(crate) fn new(path: &Path) -> io::Result<Self> {
         // Renaming onto a link would replace the link and leave its target stale.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut builder = tempfile::Builder::new();
-        // The umask then applies as to any new file. The default would hide the file from colleagues.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        Ok(Pending { out: BufWriter::new(builder.prefix(".mlvet-").tempfile_in(folder_of(&path))?), path })
+        let (file, name) = match unnamed::create(folder_of(&path)) {
+            Some(file) => (file, None),
+            None => {
+                let mut builder = Builder::new();
+                builder.prefix(PREFIX).permissions(Permissions::from_mode(MODE));
+                // tempfile's own message names the temporary file, which means nothing to the user.
+                let named = builder.tempfile_in(folder_of(&path)).map_err(|error| io::Error::from(error.kind()))?;
+                let (file, name) = named.into_parts();
+                (file, Some(name))
+            }
+        };
+        Ok(Pending { out: BufWriter::new(file), name, path })
     }
 
     pub(crate) fn finish(self) -> io::Result<()> {
         let file = self.out.into_inner()?;
-        file.as_file().sync_all()?;
-        file.persist(&self.path)?;
-        Ok(())
+        file.sync_all()?;
+        let name = match self.name {
+            Some(name) => name,
+            None => {
+                let link = |name: &Path| unnamed::link(&file, name);
+                Builder::new().prefix(PREFIX).make_in(folder_of(&self.path), link)?.into_temp_path()
+            }
+        };
+        Ok(name.persist(&self.path)?)
     }
 }
 
@@ -50,4 +73,43 @@ pub(crate) fn write_whole<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> 
     let mut pending = Pending::new(path)?;
     let written = write(&mut pending)?;
     pending.finish().map(|()| written)
+}
+
+#[cfg(target_os = "linux")]
+mod unnamed {
+    use std::fs::File;
+    use std::io;
+    use std::os::fd::AsRawFd;
+    use std::path::{Path, PathBuf};
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+
+    fn in_proc(file: &File) -> PathBuf {
+        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    }
+
+    /// NFS and Lustre have no such files, and without `/proc` one cannot be given a name.
+    pub(super) fn create(folder: &Path) -> Option<File> {
+        let file = open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from(super::MODE));
+        file.ok().map(File::from).filter(|file| in_proc(file).exists())
+    }
+
+    pub(super) fn link(file: &File, name: &Path) -> io::Result<()> {
+        Ok(linkat(CWD, in_proc(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod unnamed {
+    use std::fs::File;
+    use std::io;
+    use std::path::Path;
+
+    pub(super) fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub(super) fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::Config;
 use crate::report::{Finding, rules};
 
 rules! {
@@ -30,6 +31,8 @@ pub(crate) enum What {
     Folder,
     /// Standard input, a pipe or a device: it can be read once at most, and reading may block.
     Stream,
+    /// The settings say to pass over it, and all that it holds.
+    Excluded,
     Failed(io::Error),
 }
 
@@ -57,8 +60,8 @@ pub(crate) struct Tree {
 /// Walks each of `arguments`: a file, a folder, a glob or `-`.
 ///
 /// Links are followed, and whatever several paths lead to is listed once. A folder for which
-/// `is_leaf` holds is listed but not entered.
-pub(crate) fn walk(arguments: &[PathBuf], is_leaf: impl Fn(&Path) -> bool) -> Vec<Tree> {
+/// `is_leaf` holds is listed but not entered. An argument that is no glob is never excluded itself.
+pub(crate) fn walk(arguments: &[PathBuf], config: &Config, is_leaf: impl Fn(&Path) -> bool) -> Vec<Tree> {
     let mut seen = HashSet::new();
     let walk_one = |argument: &PathBuf| {
         let matches = expand(argument);
@@ -68,7 +71,11 @@ pub(crate) fn walk(arguments: &[PathBuf], is_leaf: impl Fn(&Path) -> bool) -> Ve
         // Links wait their turn, so that a file is listed under its own name where it has one.
         let mut waiting: VecDeque<_> = starts.into_iter().map(|path| (path, 0)).collect();
         while let Some((start, depth)) = waiting.pop_front() {
-            tree.descend(start, depth, &is_leaf, &mut seen, &mut waiting);
+            if (depth > 0 && config.excludes(&start)) || (depth == 0 && start != *argument && config.covers(&start)) {
+                tree.entries.push(Entry { path: start, what: What::Excluded, depth, behind_link: false });
+                continue;
+            }
+            tree.descend(start, depth, config, &is_leaf, &mut seen, &mut waiting);
         }
         tree.entries.sort_by(|a, b| a.path.cmp(&b.path));
         tree
@@ -81,6 +88,7 @@ impl Tree {
         &mut self,
         start: PathBuf,
         depth: usize,
+        config: &Config,
         is_leaf: impl Fn(&Path) -> bool,
         seen: &mut HashSet<PathBuf>,
         waiting: &mut VecDeque<(PathBuf, usize)>,
@@ -113,6 +121,13 @@ impl Tree {
             let (path, depth) = (found.path().to_owned(), depth + found.depth());
             if found.path_is_symlink() {
                 waiting.push_back((path, depth));
+                continue;
+            }
+            if config.excludes(&path) {
+                if found.file_type().is_dir() {
+                    below.skip_current_dir();
+                }
+                self.entries.push(Entry { path, what: What::Excluded, depth, behind_link });
                 continue;
             }
             let is_new = seen.insert(real_start.join(path.strip_prefix(&start).unwrap_or(&path)));
@@ -152,7 +167,7 @@ fn expand(argument: &Path) -> Option<Vec<PathBuf>> {
     let whole = glob::Pattern::new(pattern.trim_start_matches("./").trim_end_matches('/')).ok()?;
     let how = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
     let folder = PathBuf::from(if head.is_empty() { "." } else { head });
-    let entries = walk(&[folder], |_| false).into_iter().flat_map(|tree| tree.entries);
+    let entries = walk(&[folder], &Config::default(), |_| false).into_iter().flat_map(|tree| tree.entries);
     let paths = entries.map(|entry| entry.path.strip_prefix(".").map_or(entry.path.clone(), Path::to_owned));
     Some(paths.filter(|path| whole.matches_path_with(path, how)).collect())
 }

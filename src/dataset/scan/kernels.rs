@@ -101,11 +101,15 @@ fn greater<T: PartialOrd>(a: T, b: T) -> T {
 ///
 /// It is the sum of a hash of each value with its index in C order. Parts can therefore be added in
 /// any order, and equal fields get equal digests whatever their dtype, byte order or storage order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::dataset) struct Digest(u32, u32);
 
 impl Digest {
     const STEP: u32 = 0x9e37_79b9;
+
+    pub(in crate::dataset) fn bytes(self) -> [u8; 8] {
+        (u64::from(self.0) << 32 | u64::from(self.1)).to_le_bytes()
+    }
 
     #[inline(always)]
     pub(super) fn of_one(value: f32, index: u64) -> Digest {

@@ -15,7 +15,7 @@ mod verdict;
 
 use std::num::NonZeroUsize;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::options::{Device, ProbeBackend, ProbeOptions};
 use self::plan::Plan;
@@ -24,6 +24,7 @@ pub(super) use self::task::{Task, serve};
 use self::verdict::Verdict;
 use super::options::Size;
 use super::torch::Torch;
+use crate::report::name::{self, Name};
 use crate::report::{Error, Finding, Levels, Report, Rule, Severity, rules};
 use crate::run::threads;
 
@@ -52,7 +53,8 @@ rules! {
 pub(super) static ALL_RULES: &[&[&Rule]] = &[RULES, verdict::RULES];
 
 /// What was tested.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ProbeSummary {
     /// The host name.
@@ -66,7 +68,8 @@ pub struct ProbeSummary {
 }
 
 /// The test of one device.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ProbedDevice {
     /// The device.
@@ -74,7 +77,8 @@ pub struct ProbedDevice {
     /// Its model.
     pub name: Option<String>,
     /// What reached it: `libtorch`, `tch`, `python`, `driver` or `host`.
-    pub backend: Option<&'static str>,
+    #[serde(deserialize_with = "name::read_if_any")]
+    pub backend: Option<Name>,
     /// The size of the allocation that was tried.
     pub bytes: Option<u64>,
     /// Whether every step gave the right result.

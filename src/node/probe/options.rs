@@ -48,6 +48,7 @@ pub enum ProbeBackend {
 
 /// A device as PyTorch names it. It parses from `cpu`, `cuda:N` and `cuda`, which is `cuda:0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(into = "String", try_from = "String")]
 #[non_exhaustive]
 pub enum Device {

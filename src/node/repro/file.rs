@@ -28,6 +28,7 @@ pub(super) const KEYS: [&str; 6] =
 
 /// What a run depends on. It is the content of a repro file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ReproConfig {
     /// The seed.

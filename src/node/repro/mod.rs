@@ -58,6 +58,7 @@ impl ReproOptions {
 
 /// A repro file beside this node.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ReproSummary {
     /// What the file holds, with this node's value for a key that it lacks. `None` if it was not read or written.

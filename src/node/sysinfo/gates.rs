@@ -60,6 +60,13 @@ pub(super) fn check(summary: &SystemSummary, options: &SysinfoOptions, findings:
     }
 }
 
+impl SystemSummary {
+    /// The accelerators that a job here would get.
+    pub(in crate::node) fn usable_gpus(&self) -> impl Iterator<Item = &Gpu> {
+        self.gpus.iter().filter(|gpu| is_usable(gpu, self))
+    }
+}
+
 fn is_usable(gpu: &Gpu, summary: &SystemSummary) -> bool {
     let variables: &[&str] = match &gpu.vendor[..] {
         // Without ROCm, it is most likely the one that drives the screen.

@@ -15,7 +15,7 @@ use std::env;
 use std::path::Path;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::gpu::Gpu;
 use super::host::Host;
@@ -66,7 +66,8 @@ impl Default for SysinfoOptions {
 }
 
 /// What a node has.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SystemSummary {
     /// The operating system, the processors and the limits.

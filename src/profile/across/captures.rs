@@ -17,6 +17,8 @@ pub(in crate::profile) struct Capture<'a> {
     pub(in crate::profile) traces: Vec<&'a Facts>,
     pub(in crate::profile) ranks: HashSet<u64>,
     pub(in crate::profile) steps: Option<(u64, u64)>,
+    /// The ranks that it should have and lacks, as inclusive runs.
+    pub(in crate::profile) missing: Vec<(u64, u64)>,
     span: Span,
 }
 
@@ -26,7 +28,13 @@ impl<'a> Capture<'a> {
         let named = || Path::new(&trace.path).iter().rev().take(2).find_map(|it| names::rank_in(&it.to_string_lossy()));
         let rank = trace.rank.or_else(|| named().filter(|_| !trace.complete));
         let (steps, span) = if is_timed(trace) { (trace.steps, trace.span) } else { (None, None) };
-        Capture { traces: vec![trace], ranks: rank.into_iter().collect(), steps, span: span.unwrap_or(Span::EMPTY) }
+        Capture {
+            traces: vec![trace],
+            ranks: rank.into_iter().collect(),
+            steps,
+            missing: Vec::new(),
+            span: span.unwrap_or(Span::EMPTY),
+        }
     }
 
     fn absorb(&mut self, other: Capture<'a>) {

@@ -11,7 +11,7 @@ pub(super) use self::captures::Capture;
 pub(super) use self::roles::Role;
 use super::ExpectedRanks;
 use super::facts::Facts;
-use crate::report::words::{counted, merged, number, run_list};
+use crate::report::words::{counted, merged, number, run_list, without};
 use crate::report::{Finding, Place, Rule, most_frequent, rules};
 
 rules! {
@@ -68,8 +68,8 @@ pub(super) fn check<'a>(
             capture.traces.sort_by_key(|trace| &trace.path);
             check_world(capture, findings);
         }
-        let ranked: Vec<_> = captures.iter().filter(|capture| !has_ranks || !capture.ranks.is_empty()).collect();
-        check_missing(&role, &ranked, expected, findings);
+        let mut ranked: Vec<_> = captures.iter_mut().filter(|it| !has_ranks || !it.ranks.is_empty()).collect();
+        check_missing(&role, &mut ranked, expected, findings);
         (role, captures)
     };
     roles::group(facts).into_iter().map(check_role).collect()
@@ -147,11 +147,16 @@ fn check_world(capture: &Capture, findings: &mut Vec<Finding>) {
     }
 }
 
-fn check_missing(role: &Role, captures: &[&Capture], expected: Option<&ExpectedRanks>, findings: &mut Vec<Finding>) {
+fn check_missing(
+    role: &Role,
+    captures: &mut [&mut Capture],
+    expected: Option<&ExpectedRanks>,
+    findings: &mut Vec<Finding>,
+) {
     // Captures that lack the same ranks are one finding.
-    let mut lacking: BTreeMap<_, Vec<&Capture>> = BTreeMap::new();
+    let mut lacking: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     let mut unknown_worlds = 0;
-    for &capture in captures {
+    for (index, capture) in captures.iter_mut().enumerate() {
         let wanted = match (expected, world_size(capture)) {
             (Some(ExpectedRanks::Listed(ranges)), _) => {
                 merged(ranges.iter().map(|it| (*it.start(), *it.end())).collect())
@@ -163,13 +168,14 @@ fn check_missing(role: &Role, captures: &[&Capture], expected: Option<&ExpectedR
             }
             (None, None) => continue,
         };
-        let missing = subtract(&wanted, capture);
-        if !missing.is_empty() {
-            lacking.entry((missing, size_of(&wanted))).or_default().push(capture);
+        capture.missing = without(&wanted, capture.ranks.iter().copied());
+        if !capture.missing.is_empty() {
+            lacking.entry((capture.missing.clone(), size_of(&wanted))).or_default().push(index);
         }
     }
 
     for ((missing, wanted), lacking) in lacking {
+        let lacking: Vec<&Capture> = lacking.into_iter().map(|index| &*captures[index]).collect();
         let which = match (lacking[0].steps, lacking.len()) {
             _ if captures.len() == 1 => String::new(),
             (Some(steps), 1) => format!(" from the capture of step {}", run_list(&[steps])),
@@ -184,7 +190,8 @@ fn check_missing(role: &Role, captures: &[&Capture], expected: Option<&ExpectedR
         let mut fix = "see whether those ranks died or wrote to another node's disk. If all ranks write to one path, \
                        only the last survives: put the rank in the file name."
             .to_owned();
-        let is_twin = |other: &&Capture| other.steps == lacking[0].steps && other.ranks.is_disjoint(&lacking[0].ranks);
+        let is_twin =
+            |other: &&mut Capture| other.steps == lacking[0].steps && other.ranks.is_disjoint(&lacking[0].ranks);
         if lacking[0].traces.iter().any(|trace| trace.complete && trace.rank.is_none()) {
             fix = "some traces here record no rank: create the process group before the profiler starts.".to_owned();
         } else if lacking[0].steps.is_some() && captures.iter().any(is_twin) {
@@ -208,19 +215,4 @@ fn check_missing(role: &Role, captures: &[&Capture], expected: Option<&ExpectedR
 
 fn size_of(runs: &[(u64, u64)]) -> u64 {
     runs.iter().map(|(first, last)| (last - first).saturating_add(1)).fold(0, u64::saturating_add)
-}
-
-fn subtract(wanted: &[(u64, u64)], capture: &Capture) -> Vec<(u64, u64)> {
-    let mut present: Vec<u64> = capture.ranks.iter().copied().collect();
-    present.sort_unstable();
-    let mut missing = Vec::new();
-    for &(first, last) in wanted {
-        let mut next = first;
-        for &rank in present.iter().filter(|rank| (first..=last).contains(rank)) {
-            missing.extend((next < rank).then(|| (next, rank - 1)));
-            next = rank.saturating_add(1);
-        }
-        missing.extend((next <= last).then_some((next, last)));
-    }
-    missing
 }

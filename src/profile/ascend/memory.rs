@@ -4,7 +4,9 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
+use super::curve::Curve;
 use crate::input::csv::Row;
+use crate::input::decimal::Plain;
 use crate::input::json::{Kind, Value};
 use crate::input::{Source, decimal};
 use crate::profile::export::{Cell, Rows, UNNAMED};
@@ -49,6 +51,8 @@ const ALLOCATED_AT: usize = 1;
 const RELEASED_AT: usize = 2;
 const LAST_TIME: usize = 3;
 const DURATION: usize = 4;
+/// Of the allocation and of the release.
+const TIMES: [usize; 2] = [ALLOCATED_AT, RELEASED_AT];
 const ALLOCATED: [usize; 2] = [5, 6];
 const RESERVED: [usize; 2] = [7, 8];
 
@@ -67,6 +71,7 @@ struct Memory<'a, 'r> {
     /// Whether [`Memory::ordinary_row`] may be tried.
     is_plain: bool,
     devices: Vec<DevicePeak>,
+    curve: Curve,
     operators: HashMap<Vec<u8>, OperatorMemory>,
     export: &'a mut Rows<'r>,
     role: String,
@@ -87,6 +92,7 @@ pub(in crate::profile) fn scan(
         notation: Notation::default(),
         is_plain: false,
         devices: Vec::new(),
+        curve: Curve::EMPTY,
         operators: HashMap::default(),
         export,
         role: facts.role.clone().unwrap_or_else(|| names::of_folder_above(Path::new(&facts.path))),
@@ -104,7 +110,8 @@ pub(in crate::profile) fn scan(
 
     memory.devices.sort_by(|a, b| (a.device.len(), &a.device).cmp(&(b.device.len(), &b.device)));
     let operators = largest(&mut memory.operators, LARGEST);
-    facts.detail = Detail::Memory { rows: rows.count, devices: memory.devices, operators };
+    facts.detail =
+        Detail::Memory { rows: rows.count, devices: memory.devices, operators, curve: memory.curve.points() };
     Ok(tally)
 }
 
@@ -158,8 +165,8 @@ impl Sheet for Memory<'_, '_> {
 }
 
 impl Memory<'_, '_> {
-    /// Takes a row as torch_npu writes it, for a known operator and device, without converting any
-    /// cell that cannot change a figure. Returns false, with nothing changed, for any other row.
+    /// Takes a row as torch_npu writes it, for a known operator and device, and converts only the
+    /// cells that a figure needs. Returns false, with nothing changed, for any other row.
     #[inline(always)]
     fn ordinary_row(&mut self, row: &Row) -> bool {
         let plain = |column: usize| row.plain(self.numeric[column]?);
@@ -176,11 +183,13 @@ impl Memory<'_, '_> {
         if size > 0.0 {
             operator.add(size);
         }
-        for (columns, peak) in [(ALLOCATED, &mut peak.peak_allocated_mb), (RESERVED, &mut peak.peak_reserved_mb)] {
-            for total in columns.into_iter().filter_map(plain) {
-                if total.bound() > *peak {
-                    *peak = peak.max(total.value());
-                }
+        for side in 0..2 {
+            let (allocated, reserved) = (plain(ALLOCATED[side]).map(Plain::value), plain(RESERVED[side]));
+            let totals = [allocated.unwrap_or(0.0), reserved.map_or(0.0, Plain::value)];
+            peak.peak_allocated_mb = peak.peak_allocated_mb.max(totals[0]);
+            peak.peak_reserved_mb = peak.peak_reserved_mb.max(totals[1]);
+            if let Some(time) = allocated.and(plain(TIMES[side])).and_then(Plain::whole_part) {
+                self.curve.add(time, totals);
             }
         }
         true
@@ -207,6 +216,11 @@ impl Memory<'_, '_> {
         }
         let peak = |columns: [usize; 2]| columns.map(value).into_iter().flatten().fold(0.0, f64::max);
         self.add_peak(&device[..device.floor_char_boundary(MAX_NAME)], peak(ALLOCATED), peak(RESERVED));
+        for side in 0..2 {
+            if let Some((time, allocated)) = value(TIMES[side]).zip(value(ALLOCATED[side])) {
+                self.curve.add(time as u64, [allocated, value(RESERVED[side]).unwrap_or(0.0)]);
+            }
+        }
 
         if self.export.is_wanted() {
             let time = |column: usize| decimal::thousandths(&numbers[column].as_ref()?.0);

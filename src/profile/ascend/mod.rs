@@ -1,5 +1,6 @@
 //! One capture of `torch_npu.profiler`: an `*_ascend_pt` folder.
 
+mod curve;
 pub(super) mod info;
 pub(super) mod memory;
 pub(super) mod trace_view;

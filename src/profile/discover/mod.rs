@@ -36,7 +36,7 @@ rules! {
 const SEARCH_LIMIT: u64 = 64 << 20;
 
 /// One piece of work for a thread.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Unit {
     pub(super) path: PathBuf,
     pub(super) shape: Shape,
@@ -47,7 +47,7 @@ pub(super) struct Unit {
     pub(super) behind_link: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
     File(ProfileKind),
     /// It can be read only once, so its kind is told when it is scanned.
@@ -84,7 +84,7 @@ enum Verdict {
 pub(super) fn discover(options: &ProfileOptions) -> Discovery {
     let mut discovery = Discovery::default();
     let mut lone_files = Vec::new();
-    for tree in walk::walk(&options.paths, names::is_ascend_capture) {
+    for tree in walk::walk(&options.paths, &options.run.config, names::is_ascend_capture) {
         let judge = |entry: &Entry| judge(entry, entry.depth == 0 && !tree.is_pattern, options.kind);
         let verdicts = threads::map(&tree.entries, options.run.threads(), |_| 0, judge);
         let is_file = !tree.is_pattern && matches!(&tree.entries[..], [Entry { what: What::File { .. }, .. }]);
@@ -212,6 +212,7 @@ fn judge(entry: &Entry, direct: bool, forced: Option<ProfileKind>) -> Verdict {
             }
             Some(_) => other_kind(ProfileKind::Mstx),
         },
+        What::Excluded => Verdict::Pass("excluded by the settings".to_owned(), None),
         What::Stream if direct => Verdict::Check(Shape::Stream, 0),
         What::Stream => Verdict::Pass("a pipe, socket or device".to_owned(), named.then_some(&UNCHECKED)),
         // Run folders are full of stale links to logs. One with no extension may have been a role.

@@ -41,6 +41,8 @@ rules! {
      form.";
 }
 
+const MAX_PICTURED: usize = 1024;
+
 /// How unevenly one list of loads is spread.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Spread {
@@ -75,6 +77,8 @@ pub(super) struct Dump {
     has_rise: bool,
     as_counts: Spread,
     as_totals: Spread,
+    /// For the picture; none if there are over [`MAX_PICTURED`].
+    values: Vec<u32>,
 }
 
 /// The load of each expert in `values`, which were kept from a dump of this `form`.
@@ -117,6 +121,11 @@ pub(super) fn scan(path: &Path, reading: Reading, facts: &mut Facts, export: &mu
                 has_rise: values.windows(2).any(|pair| pair[1] > pair[0]),
                 as_counts: Spread::of(&values),
                 as_totals: Spread::of(&loads(&values, GroupList::Cumulative)),
+                values: values
+                    .iter()
+                    .filter(|_| values.len() <= MAX_PICTURED)
+                    .map(|&it| it.try_into().unwrap_or(u32::MAX))
+                    .collect(),
             });
             export.keep(&values);
         }

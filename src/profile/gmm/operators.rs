@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::place::Place;
-use super::{Dump, NEGATIVE, Spread};
+use super::{Dump, NEGATIVE, Spread, loads};
+use crate::profile::cross::Wanted;
 use crate::profile::facts::{Detail, Facts};
-use crate::profile::{GroupList, OperatorLoad, ProfileKind, ProfileOptions, across, names, rl_insight};
+use crate::profile::{GroupList, OperatorLoad, ProfileKind, across, names, rl_insight};
 use crate::report::words::{counted, merged};
 use crate::report::{self, Finding, most_frequent, rules};
 
@@ -36,7 +37,7 @@ pub(in crate::profile) struct Operator<'a> {
 
 pub(in crate::profile) fn check<'a>(
     facts: &'a [Facts],
-    options: &ProfileOptions,
+    wanted: &Wanted,
     findings: &mut Vec<Finding>,
 ) -> Vec<Operator<'a>> {
     let mut groups: BTreeMap<_, Vec<File>> = BTreeMap::new();
@@ -46,13 +47,13 @@ pub(in crate::profile) fn check<'a>(
         let key = (place.run, place.role, place.stage(), place.operator);
         groups.entry(key).or_default().push(File { index, path: &facts.path, place, dump });
     }
-    if options.expect_ranks.is_some() {
-        across::check(&one_for_each_rank(facts), options.expect_ranks.as_ref(), findings);
+    if wanted.expect_ranks.is_some() {
+        across::check(&one_for_each_rank(facts), wanted.expect_ranks.as_ref(), findings);
     }
     let check_one = |mut files: Vec<File<'a>>| {
         files.sort_by_key(|file| (file.place.step, file.place.rank));
         files.chunk_by(|a, b| a.place.step == b.place.step).for_each(|step| check_experts(step, findings));
-        let operator = Operator::new(files, options.group_list);
+        let operator = Operator::new(files, wanted.group_list);
         operator.check_form(findings);
         operator
     };
@@ -154,6 +155,19 @@ impl<'a> Operator<'a> {
             worst_imbalance: worst.map(|(imbalance, _)| *imbalance),
             worst_path: worst.map(|(_, file)| file.path.to_owned()),
             idle_experts: self.files.iter().map(|file| spread(file).idle).max().unwrap_or(0),
+            loads: self.mean_loads(),
         }
+    }
+
+    fn mean_loads(&self) -> Vec<f32> {
+        let experts = self.files.iter().map(|file| file.dump.values.len()).max().unwrap_or(0);
+        let mut by_rank: BTreeMap<_, (f32, Vec<f32>)> = BTreeMap::new();
+        for file in &self.files {
+            let (dumps, sums) = by_rank.entry(file.place.rank).or_insert_with(|| (0.0, vec![0.0; experts]));
+            let values: Vec<_> = file.dump.values.iter().copied().map(i64::from).collect();
+            sums.iter_mut().zip(loads(&values, self.form_of(file))).for_each(|(sum, load)| *sum += load.max(0) as f32);
+            *dumps += 1.0;
+        }
+        by_rank.into_values().flat_map(|(dumps, sums)| sums.into_iter().map(move |sum| sum / dumps)).collect()
     }
 }

@@ -14,6 +14,7 @@ use super::flaw::Flaw;
 use crate::input::magic::Foreign;
 use crate::input::{Damage, Source, without_bom};
 use crate::report::{Finding, rules};
+use crate::run::Config;
 use crate::run::Meter;
 use crate::run::walk::{self, What};
 
@@ -115,7 +116,7 @@ fn format_by_name(path: &Path) -> Option<Format> {
 }
 
 /// The files of one split, in the order given and then by name.
-pub(super) fn discover(paths: &[PathBuf], split: usize, findings: &mut Vec<Finding>) -> Vec<File> {
+pub(super) fn discover(paths: &[PathBuf], config: &Config, split: usize, findings: &mut Vec<Finding>) -> Vec<File> {
     // What the hub's tools keep beside the data.
     const ASIDE: &str = "config.json dataset_dict.json dataset_info.json dataset_infos.json generation_config.json \
                          license.txt merges.txt readme.txt requirements.txt special_tokens_map.json state.json \
@@ -125,7 +126,9 @@ pub(super) fn discover(paths: &[PathBuf], split: usize, findings: &mut Vec<Findi
         format_by_name(path).is_some() && !name(path).starts_with('.') && !ASIDE.split(' ').any(|it| it == name(path))
     };
     let mut files = Vec::new();
-    for tree in walk::walk(paths, |folder| name(folder).starts_with('.') && !paths.iter().any(|it| it == folder)) {
+    for tree in
+        walk::walk(paths, config, |folder| name(folder).starts_with('.') && !paths.iter().any(|it| it == folder))
+    {
         let before = (files.len(), findings.len());
         for entry in tree.entries {
             let is_wanted = entry.path == tree.argument || is_data(&entry.path);

@@ -1,0 +1,26 @@
+//! Names that are constants in a fresh report, and text in one that is read back.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Deserializer};
+
+/// The alias keeps serde from borrowing it from the input.
+pub(crate) type Name = &'static str;
+
+/// Each different name is allocated once, and kept for good.
+fn kept(name: String) -> Name {
+    static KNOWN: Mutex<BTreeSet<Name>> = Mutex::new(BTreeSet::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let name = known.get(name.as_str()).copied().unwrap_or_else(|| name.leak());
+    known.insert(name);
+    name
+}
+
+pub(crate) fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Name, D::Error> {
+    String::deserialize(input).map(kept)
+}
+
+pub(crate) fn read_if_any<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Name>, D::Error> {
+    Option::deserialize(input).map(|name| name.map(kept))
+}
