@@ -31,6 +31,9 @@ _mlvet() {
             mlvet,help)
                 cmd="mlvet__subcmd__help"
                 ;;
+            mlvet,merge)
+                cmd="mlvet__subcmd__merge"
+                ;;
             mlvet,probe-gpu)
                 cmd="mlvet__subcmd__probe__subcmd__gpu"
                 ;;
@@ -63,6 +66,9 @@ _mlvet() {
                 ;;
             mlvet__subcmd__help,help)
                 cmd="mlvet__subcmd__help__subcmd__help"
+                ;;
+            mlvet__subcmd__help,merge)
+                cmd="mlvet__subcmd__help__subcmd__merge"
                 ;;
             mlvet__subcmd__help,probe-gpu)
                 cmd="mlvet__subcmd__help__subcmd__probe__subcmd__gpu"
@@ -131,7 +137,7 @@ _mlvet() {
 
     case "${cmd}" in
         mlvet)
-            opts="-h -V --help --version validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help"
+            opts="-h -V --help --version validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -145,17 +151,29 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__check__subcmd__dataset)
-            opts="-j -q -v -h --jobs --strict --deny --warn --allow --format --color --quiet --verbose --seed-count --channels --faces --height --width --batch-size --shuffle --seed --epoch --world-size --rank --drop-last --max-batches --num-workers --list-batches --help"
+            opts="-j -q -v -h --exclude --shard --jobs --config --no-config --strict --exit-zero --deny --warn --allow --format --report --color --quiet --verbose --seed-count --channels --faces --height --width --batch-size --shuffle --seed --epoch --world-size --rank --drop-last --max-batches --num-workers --list-batches --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --shard)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --jobs)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -172,7 +190,11 @@ _mlvet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json junit sarif github markdown html" -- "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -249,7 +271,7 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__diagnose)
-            opts="-j -q -v -h --tee --message --context --catalog --jobs --strict --deny --warn --allow --format --color --quiet --verbose --help"
+            opts="-j -q -v -h --tee --message --context --catalog --jobs --config --no-config --strict --exit-zero --deny --warn --allow --format --report --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -275,6 +297,10 @@ _mlvet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --deny)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -288,7 +314,11 @@ _mlvet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json junit sarif github markdown html" -- "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -317,7 +347,7 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__help)
-            opts="validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help"
+            opts="validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -387,6 +417,20 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__help__subcmd__help)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        mlvet__subcmd__help__subcmd__merge)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -540,8 +584,62 @@ _mlvet() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        mlvet__subcmd__merge)
+            opts="-j -q -v -h --expect-nodes --jobs --config --no-config --strict --exit-zero --deny --warn --allow --format --report --color --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --expect-nodes)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --warn)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --allow)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "human json junit sarif github markdown html" -- "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         mlvet__subcmd__probe__subcmd__gpu)
-            opts="-j -q -v -h --size --peers --timeout --fallback-cpu --print-device --python --libtorch --backend --jobs --strict --deny --warn --allow --format --color --quiet --verbose --help"
+            opts="-j -q -v -h --size --peers --timeout --fallback-cpu --print-device --python --libtorch --backend --jobs --config --no-config --strict --exit-zero --deny --warn --allow --format --report --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -575,6 +673,10 @@ _mlvet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --deny)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -588,7 +690,11 @@ _mlvet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json junit sarif github markdown html" -- "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -603,7 +709,7 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__replay__subcmd__transform)
-            opts="-j -q -v -h --train --validation --test --text-key --jobs --strict --deny --warn --allow --format --color --quiet --verbose --transform --transform-command --transform-timeout --tokenizer --chat-template --max-seq-len --for --truncate --labels --mask --skip-invalid --loader --index --show --limit --shuffle-buffer --seed --epoch --output --state --help"
+            opts="-j -q -v -h --train --validation --test --text-key --jobs --config --no-config --strict --exit-zero --deny --warn --allow --format --report --color --quiet --verbose --transform --transform-command --transform-timeout --tokenizer --chat-template --max-seq-len --for --truncate --labels --mask --skip-invalid --loader --index --show --limit --shuffle-buffer --seed --epoch --output --state --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -633,6 +739,10 @@ _mlvet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --deny)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -646,7 +756,11 @@ _mlvet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json junit sarif github markdown html" -- "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -747,7 +861,7 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__repro__subcmd__check)
-            opts="-j -q -v -h --python --timeout --jobs --strict --deny --warn --allow --format --color --quiet --verbose --help"
+            opts="-j -q -v -h --python --timeout --jobs --config --no-config --strict --exit-zero --deny --warn --allow --format --report --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -769,6 +883,10 @@ _mlvet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --deny)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -782,7 +900,11 @@ _mlvet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json junit sarif github markdown html" -- "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -933,7 +1055,7 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__repro__subcmd__save)
-            opts="-j -q -v -h --seed --python --timeout --jobs --strict --deny --warn --allow --format --color --quiet --verbose --help"
+            opts="-j -q -v -h --seed --python --timeout --jobs --config --no-config --strict --exit-zero --deny --warn --allow --format --report --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -959,6 +1081,10 @@ _mlvet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --deny)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -972,7 +1098,11 @@ _mlvet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json junit sarif github markdown html" -- "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -1005,7 +1135,7 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__sysinfo)
-            opts="-j -q -v -h --python --libtorch --deep --timeout --require-gpus --min-free-memory --require-torch --jobs --strict --deny --warn --allow --format --color --quiet --verbose --help"
+            opts="-j -q -v -h --python --libtorch --deep --timeout --require-gpus --min-free-memory --require-torch --jobs --config --no-config --strict --exit-zero --deny --warn --allow --format --report --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1039,6 +1169,10 @@ _mlvet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --deny)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1052,7 +1186,11 @@ _mlvet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json junit sarif github markdown html" -- "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --color)
@@ -1067,7 +1205,7 @@ _mlvet() {
             return 0
             ;;
         mlvet__subcmd__validate__subcmd__profile)
-            opts="-j -q -v -h --kind --for --expect-ranks --group-list --require-columns --export --jobs --strict --deny --warn --allow --format --color --quiet --verbose --help"
+            opts="-j -q -v -h --kind --for --expect-ranks --group-list --require-columns --export --exclude --shard --jobs --config --no-config --strict --exit-zero --deny --warn --allow --format --report --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1097,11 +1235,23 @@ _mlvet() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --shard)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --jobs)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1118,7 +1268,11 @@ _mlvet() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "human json markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "human json junit sarif github markdown html" -- "${cur}"))
+                    return 0
+                    ;;
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --color)

@@ -33,6 +33,7 @@ complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "probe-gpu" -d 'Allocate
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "replay-transform" -d 'Run LLM data through its training transform, and show what the model gets'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "diagnose" -d 'Find why a job died, and the fix, in its logs'
+complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "merge" -d 'Join the JSON reports of shards or nodes, and check across them'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "rules" -d 'List the rules with their default levels'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "explain" -d 'Say what a rule means and why it matters'
 complete -c mlvet -n "__fish_mlvet_needs_command" -f -a "completions" -d 'Print the completion script for a shell'
@@ -51,27 +52,45 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l group-l
 cumulative\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l require-columns -d 'Fail if a parsed table lacks any of these further columns' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l export -d 'If no error is found, write the inputs\' table to this .csv, .json or .jsonl file' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l exclude -d 'Pass over the files and folders that match, as well as those in the settings; may be repeated' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l shard -d 'Check only part I (from 0) of N, for `mlvet merge` to join; auto asks Slurm, MPI or torchrun' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l config -d 'Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l allow -d 'Leave out a rule, given by id or prefix' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l format -d 'The form of the report' -r -f -a "human\t''
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l format -d 'The form of the report on standard output' -r -f -a "human\t''
 json\t''
-markdown\t''"
+junit\t''
+sarif\t''
+github\t''
+markdown\t''
+html\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l report -d 'Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l no-config -d 'Take settings from no file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -l exit-zero -d 'Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish'
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
 complete -c mlvet -n "__fish_mlvet_using_subcommand validate-profile" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l exclude -d 'Pass over the files and folders that match, as well as those in the settings; may be repeated' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l shard -d 'Check only part I (from 0) of N, for `mlvet merge` to join; auto asks Slurm, MPI or torchrun' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l config -d 'Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l allow -d 'Leave out a rule, given by id or prefix' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l format -d 'The form of the report' -r -f -a "human\t''
+complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l format -d 'The form of the report on standard output' -r -f -a "human\t''
 json\t''
-markdown\t''"
+junit\t''
+sarif\t''
+github\t''
+markdown\t''
+html\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l report -d 'Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -87,7 +106,9 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l world-size
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l rank -d 'The rank whose batches are listed [default: 0]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l max-batches -d 'Stop after this many batches' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l num-workers -d 'The loader\'s worker processes [default: 0]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l no-config -d 'Take settings from no file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l exit-zero -d 'Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish'
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
 complete -c mlvet -n "__fish_mlvet_using_subcommand check-dataset" -l shuffle -d 'Shuffle the samples'
@@ -100,18 +121,26 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l timeout -d 'Give
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l require-gpus -d 'Fail unless N GPUs or NPUs are usable' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l min-free-memory -d 'Fail unless each usable one has this much free, such as 70GiB or 90%' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l config -d 'Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l allow -d 'Leave out a rule, given by id or prefix' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l format -d 'The form of the report' -r -f -a "human\t''
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l format -d 'The form of the report on standard output' -r -f -a "human\t''
 json\t''
-markdown\t''"
+junit\t''
+sarif\t''
+github\t''
+markdown\t''
+html\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l report -d 'Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l deep -d 'Import PyTorch in a child, for what only it can tell'
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l require-torch -d 'Fail unless PyTorch is installed'
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l no-config -d 'Take settings from no file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -l exit-zero -d 'Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish'
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
 complete -c mlvet -n "__fish_mlvet_using_subcommand sysinfo" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -124,19 +153,27 @@ libtorch\t'The installed PyTorch\'s libtorch'
 python\t'The installed PyTorch, imported by its Python'
 driver\t'The CUDA driver alone; by default only with no PyTorch'"
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l config -d 'Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l allow -d 'Leave out a rule, given by id or prefix' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l format -d 'The form of the report' -r -f -a "human\t''
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l format -d 'The form of the report on standard output' -r -f -a "human\t''
 json\t''
-markdown\t''"
+junit\t''
+sarif\t''
+github\t''
+markdown\t''
+html\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l report -d 'Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l peers -d 'Also copy between each pair of GPUs, and compare'
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l fallback-cpu -d 'If no GPU is usable, warn, choose the CPU and exit 0'
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l print-device -d 'Print only the first device that passed; findings go to standard error'
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l no-config -d 'Take settings from no file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -l exit-zero -d 'Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish'
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
 complete -c mlvet -n "__fish_mlvet_using_subcommand probe-gpu" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -150,32 +187,48 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subco
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l python -d 'Ask this Python or environment [default: the active venv or conda environment, then PATH]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l timeout -d 'Give it this long to import PyTorch [default: 120]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l config -d 'Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l allow -d 'Leave out a rule, given by id or prefix' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l format -d 'The form of the report' -r -f -a "human\t''
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l format -d 'The form of the report on standard output' -r -f -a "human\t''
 json\t''
-markdown\t''"
+junit\t''
+sarif\t''
+github\t''
+markdown\t''
+html\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l report -d 'Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l no-config -d 'Take settings from no file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -l exit-zero -d 'Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from save" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l python -d 'Ask this Python or environment [default: the active venv or conda environment, then PATH]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l timeout -d 'Give it this long to import PyTorch [default: 120]' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l config -d 'Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l allow -d 'Leave out a rule, given by id or prefix' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l format -d 'The form of the report' -r -f -a "human\t''
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l format -d 'The form of the report on standard output' -r -f -a "human\t''
 json\t''
-markdown\t''"
+junit\t''
+sarif\t''
+github\t''
+markdown\t''
+html\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l report -d 'Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l no-config -d 'Take settings from no file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -l exit-zero -d 'Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
 complete -c mlvet -n "__fish_mlvet_using_subcommand repro; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
@@ -200,12 +253,18 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l validat
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l test -d 'The test split' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l text-key -d 'The field that holds the text or the messages' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l config -d 'Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l allow -d 'Leave out a rule, given by id or prefix' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l format -d 'The form of the report' -r -f -a "human\t''
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l format -d 'The form of the report on standard output' -r -f -a "human\t''
 json\t''
-markdown\t''"
+junit\t''
+sarif\t''
+github\t''
+markdown\t''
+html\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l report -d 'Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
@@ -236,7 +295,9 @@ complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l seed -d
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l epoch -d 'The epoch, which changes it too' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l output -d 'Write the samples to this JSON lines file' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l state -d 'Keep the position in this file, and resume from it if it is there' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l no-config -d 'Take settings from no file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l exit-zero -d 'Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish'
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
 complete -c mlvet -n "__fish_mlvet_using_subcommand replay-transform" -l skip-invalid -d 'Drop the samples whose labels are all -100'
@@ -250,36 +311,68 @@ dataset\t''
 evaluation\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l catalog -d 'Know the failures in this TOML file too; may be repeated' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l config -d 'Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]' -r -F
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l allow -d 'Leave out a rule, given by id or prefix' -r
-complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l format -d 'The form of the report' -r -f -a "human\t''
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l format -d 'The form of the report on standard output' -r -f -a "human\t''
 json\t''
-markdown\t''"
+junit\t''
+sarif\t''
+github\t''
+markdown\t''
+html\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l report -d 'Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in' -r
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l tee -d 'Pass standard input on as it comes: to standard output, or to standard error if the report is not for people'
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l no-config -d 'Take settings from no file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -l exit-zero -d 'Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish'
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
 complete -c mlvet -n "__fish_mlvet_using_subcommand diagnose" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l expect-nodes -d 'Fail unless N nodes have a report' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -s j -l jobs -d 'Work on N inputs at once [default: one for each core; for probe-gpu, all]' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l config -d 'Take settings from this file [default: the nearest mlvet.toml, or pyproject.toml with [tool.mlvet]]' -r -F
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l deny -d 'Make errors of a rule, given by id or prefix; the longest match wins' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l warn -d 'Make warnings of a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l allow -d 'Leave out a rule, given by id or prefix' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l format -d 'The form of the report on standard output' -r -f -a "human\t''
+json\t''
+junit\t''
+sarif\t''
+github\t''
+markdown\t''
+html\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l report -d 'Also write the report in this form to this file; may be repeated. {shard} and {host} are filled in' -r
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l no-config -d 'Take settings from no file'
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l strict -d 'Make errors of all warnings'
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -l exit-zero -d 'Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish'
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -s q -l quiet -d 'Print only errors and warnings, and no progress bar'
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -s v -l verbose -d 'Print every finding and every table in full, and any files passed over'
+complete -c mlvet -n "__fish_mlvet_using_subcommand merge" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -l format -d 'The form of the list' -r -f -a "human\t''
 json\t''"
 complete -c mlvet -n "__fish_mlvet_using_subcommand rules" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand explain" -s h -l help -d 'Print help'
 complete -c mlvet -n "__fish_mlvet_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "check-dataset" -d 'Check that SEEDS .npz archives will load and train'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "replay-transform" -d 'Run LLM data through its training transform, and show what the model gets'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "diagnose" -d 'Find why a job died, and the fix, in its logs'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'
-complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose rules explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "validate-profile" -d 'Check profiler traces, memory captures, GMM dumps and the tables made from them'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "check-dataset" -d 'Check that SEEDS .npz archives will load and train'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "sysinfo" -d 'Show what this node has, and check that the pieces fit'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "probe-gpu" -d 'Allocate and compute on each GPU through libtorch'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "repro" -d 'Record, compare and apply the settings that make a run repeat'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "replay-transform" -d 'Run LLM data through its training transform, and show what the model gets'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "diagnose" -d 'Find why a job died, and the fix, in its logs'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "merge" -d 'Join the JSON reports of shards or nodes, and check across them'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "rules" -d 'List the rules with their default levels'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "explain" -d 'Say what a rule means and why it matters'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c mlvet -n "__fish_mlvet_using_subcommand help; and not __fish_seen_subcommand_from validate-profile check-dataset sysinfo probe-gpu repro replay-transform diagnose merge rules explain completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "save" -d 'Write the seed, and this node\'s PyTorch, CUDA and cuDNN versions, to a file'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "check" -d 'Compare such a file with this node; a difference is an error'
 complete -c mlvet -n "__fish_mlvet_using_subcommand help; and __fish_seen_subcommand_from repro" -f -a "env" -d 'Print the variables that must be set before Python starts'

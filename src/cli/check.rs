@@ -36,6 +36,10 @@ pub(super) struct CheckFlags {
     #[arg(long, help_heading = "Levels")]
     strict: bool,
 
+    /// Exit 0 even if errors are found, so that a launcher lets the other shards or nodes finish
+    #[arg(long, help_heading = "Levels")]
+    exit_zero: bool,
+
     #[command(flatten)]
     levels: LevelFlags,
 
@@ -124,7 +128,7 @@ impl CheckFlags {
         };
         let shown = if self.format == Format::Html { for_page } else { report };
         super::print(|out| self.format.write(out, shown, Style::for_stdout(self.color, detail)))?;
-        saved.map(|()| status(report))
+        saved.map(|()| self.status(report))
     }
 
     /// Writes all files that can be written, and fails with the first that cannot.
@@ -141,6 +145,10 @@ impl CheckFlags {
             results.push(render::github::add_job_summary(report).context("cannot write the job summary"));
         }
         results.into_iter().collect()
+    }
+
+    pub(super) fn status<S>(&self, report: &Report<S>) -> ExitCode {
+        if report.ok() || self.exit_zero { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
 
     pub(super) fn wants(&self, format: Format) -> bool {
@@ -178,10 +186,6 @@ impl CheckFlags {
         // With no stderr, the status is all that can be said.
         let _ = Format::Human.write(&mut io::stderr(), report, Style::for_stderr(self.color, Detail::Quiet));
     }
-}
-
-pub(super) fn status<S>(report: &Report<S>) -> ExitCode {
-    if report.ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Parses a `NonZero` type, whose own error speaks of Rust's types.

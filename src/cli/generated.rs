@@ -76,7 +76,8 @@ fn every_command_has_examples_that_parse() {
                 part.split(if at % 2 == 0 { ' ' } else { '"' }).map(str::to_owned).collect::<Vec<_>>()
             };
             let words = example.split('"').enumerate().flat_map(split).filter(|word| !word.is_empty());
-            let words = words.take_while(|word| word != ">");
+            // No launcher has started this test.
+            let words = words.take_while(|word| word != ">").map(|word| word.replace("auto", "0/1"));
             assert!(Cli::command().try_get_matches_from(words).is_ok(), "{example}");
         }
     }

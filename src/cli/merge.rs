@@ -17,9 +17,9 @@ use super::check::CheckFlags;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  srun mlvet validate-profile runs/step-100/ --shard auto --report json=shards/{shard}.json
+  srun mlvet validate-profile runs/step-100/ --shard auto --exit-zero --report json=shards/{shard}.json
   mlvet merge shards/ --report html=report.html
-  srun --ntasks-per-node=1 mlvet sysinfo --quiet --report json=nodes/{host}.json
+  srun --ntasks-per-node=1 mlvet sysinfo --exit-zero --report json=nodes/{host}.json
   mlvet merge nodes/ --expect-nodes 16")]
 pub(super) struct Args {
     /// JSON reports, folders of *.json, or globs

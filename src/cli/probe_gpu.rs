@@ -93,6 +93,6 @@ impl Args {
         let saved = self.check.save(&report, &report);
         self.check.warn(&report);
         super::print(|out| report.summary.chosen.iter().try_for_each(|device| writeln!(out, "{device}")))?;
-        saved.map(|()| super::check::status(&report))
+        saved.map(|()| self.check.status(&report))
     }
 }

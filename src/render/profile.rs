@@ -15,9 +15,9 @@ impl Summary for ProfileSummary {
     }
 
     fn draw(&self, figures: &mut Figures) {
-        html::timeline::draw(figures, &self.roles);
         html::memory::draw(figures, &self.memory);
         html::experts::draw(figures, &self.gmm);
+        html::timeline::draw(figures, &self.roles);
     }
 
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {

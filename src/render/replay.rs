@@ -58,8 +58,9 @@ fn write_lengths(summary: &ReplaySummary, out: &mut dyn Write, style: Style) -> 
         style.paragraph(out, (0, 2), &format!("{} {}", style.bold("Tokens in a record:"), figures.join(", ")))?;
     }
     let most = summary.histogram.iter().map(|range| range.records).max().unwrap_or(1);
+    let longest = BAR.min(style.columns() as u64 / 3);
     let row = |range: &LengthRange| {
-        let bar = "#".repeat((range.records * BAR).div_ceil(most) as usize);
+        let bar = "#".repeat((range.records * longest).div_ceil(most) as usize);
         vec![format!("{}-{}", number(range.least), number(range.most)), bar, number(range.records)]
     };
     style.section(out, &["tokens", "", "records"], 2, summary.histogram.iter().map(row).collect())?;

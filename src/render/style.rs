@@ -68,6 +68,10 @@ impl Style {
         Style { color: false, is_ascii: false, width: None, detail }
     }
 
+    pub(super) fn columns(self) -> usize {
+        self.width.unwrap_or(usize::MAX)
+    }
+
     pub(super) fn sign(self, unicode: &'static str, ascii: &'static str) -> &'static str {
         if self.is_ascii { ascii } else { unicode }
     }
@@ -198,6 +202,6 @@ mod tests {
         };
         assert_eq!(shown(25), "role         kind   files\na_long_role  torch     12\n\n");
         assert_eq!(shown(24), "  kind   files\na_long_role\n  torch     12\n\n");
-        assert_eq!(shown(7), "role:\n  a_long_role,\n  kind:\n  torch,\n  files:\n  12\n\n");
+        assert_eq!(shown(6), "role:\n  a_long_role,\n  kind:\n  torch,\n  files:\n  12\n\n");
     }
 }

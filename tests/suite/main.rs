@@ -1,6 +1,7 @@
 //! Tests that make files and run the real binary, or the public library, on them.
 
 mod ascend;
+mod ci;
 mod command_line;
 mod damage;
 mod dataset;

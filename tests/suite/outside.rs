@@ -10,11 +10,15 @@ fn shared() -> PathBuf {
     env::var_os("MLVET_SHARED").map_or_else(|| "../shared".into(), PathBuf::from)
 }
 
-/// Runs a script of `tests/reference`, which gets the binary and the shared folder.
-fn run_script(script: &str) {
+/// Runs a script of `tests/reference`, which gets the binary and then `more`.
+fn run_with(script: &str, more: Option<PathBuf>) {
     let mut command = Command::new(python());
-    command.arg("-B").arg(format!("tests/reference/{script}")).arg(env!("CARGO_BIN_EXE_mlvet")).arg(shared());
+    command.arg("-B").arg(format!("tests/reference/{script}")).arg(env!("CARGO_BIN_EXE_mlvet")).args(more);
     assert!(command.status().unwrap().success(), "{script} failed");
+}
+
+fn run_script(script: &str) {
+    run_with(script, Some(shared()));
 }
 
 #[test]
@@ -62,6 +66,18 @@ fn ids_and_labels_equal_those_of_transformers() {
     run_script("replay_differential.py");
 }
 
+#[test]
+#[ignore = "needs the acceptance inputs in ../shared, $MLVET_SCHEMAS, and Python with jsonschema and xmlschema"]
+fn every_format_meets_its_schema_and_shards_equal_a_whole_run() {
+    run_script("formats.py");
+}
+
+#[test]
+#[ignore = "needs Chromium, chromedriver, and Python with Selenium and NumPy"]
+fn the_page_works_in_a_browser() {
+    run_with("page.py", None);
+}
+
 /// Runs a script of `tests/pytorch` with each of the first `count` Pythons.
 fn with_pytorch(script: &str, count: usize) {
     for python in
@@ -83,6 +99,12 @@ fn the_node_commands_agree_with_real_pytorch() {
 #[ignore = "needs a Python with PyTorch, first in $MLVET_TORCH_PYTHONS"]
 fn real_jobs_that_fail_are_diagnosed() {
     with_pytorch("logs.py", 1);
+}
+
+#[test]
+#[ignore = "needs mpirun, and a Python with PyTorch first in $MLVET_TORCH_PYTHONS"]
+fn shards_find_their_number_under_real_launchers() {
+    with_pytorch("launchers.py", 1);
 }
 
 #[cfg(feature = "tch")]

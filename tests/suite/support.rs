@@ -54,9 +54,21 @@ impl Folder {
     }
 }
 
-pub fn run_in(folder: impl AsRef<Path>, words: &str, stdin: &[u8]) -> Output {
+/// The command, without the variables by which a terminal, a CI runner or a launcher would steer it.
+pub fn mlvet(folder: impl AsRef<Path>, words: &str) -> Command {
+    const STEERING: &str = "CLICOLOR COLUMNS FORCE_COLOR GITHUB_ LANG LC_ NO_COLOR OMPI_ PMI_ RANK SLURM_ WORLD_SIZE";
     let mut command = Command::new(env!("CARGO_BIN_EXE_mlvet"));
-    command.args(words.split_whitespace()).current_dir(folder).env_remove("NO_COLOR");
+    command.args(words.split_whitespace()).current_dir(folder);
+    for (name, _) in std::env::vars_os() {
+        if STEERING.split(' ').any(|start| name.to_string_lossy().starts_with(start)) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+pub fn run_in(folder: impl AsRef<Path>, words: &str, stdin: &[u8]) -> Output {
+    let mut command = mlvet(folder, words);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(stdin).unwrap();
     child.wait_with_output().unwrap()

@@ -12,10 +12,10 @@ use crate::words::{counted, number};
 const BUDGET: usize = 2 << 20;
 
 pub(super) fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
-    writeln!(out, "<section id=\"findings\"><h2>Findings</h2>")?;
     if findings.is_empty() {
-        return writeln!(out, "<p>None.</p></section>");
+        return Ok(());
     }
+    writeln!(out, "<section id=\"findings\"><h2>Findings</h2>")?;
     write!(out, "<div id=\"filter\" hidden>")?;
     write!(out, "<input type=\"search\" aria-label=\"Filter\" placeholder=\"Filter by text, file or rank\">")?;
     write!(out, "<select aria-label=\"Rule\"><option value=\"\">all rules</option>")?;

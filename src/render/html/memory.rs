@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use mlvet::{MemoryPoint, MemorySummary};
 
 use super::svg::{LINE, Scale, Svg, WIDTH};
+use super::timeline::time;
 use super::{Figure, Figures, legend};
-use crate::words::{counted, duration, float, number};
+use crate::words::{counted, float, number};
 
 const MAX_ROLES: usize = 16;
 const MAX_CURVES: usize = 16;
@@ -47,7 +48,7 @@ fn figure(mut captures: Vec<&MemorySummary>) -> Figure {
         line("other", |point| point.reserved_mb);
         line(if at == 0 && all > 1 { "warning" } else { "plain" }, |point| point.allocated_mb);
     }
-    svg.axis(&x, 0.001, HEIGHT, |ms| if ms == 0.0 { "0".to_owned() } else { duration((ms * 1e6).round() as i64) });
+    svg.axis(&x, 0.001, HEIGHT, |ms| time((ms * 1e6).round()));
     let keys = [("plain", "allocated"), ("other", "reserved"), ("warning", "allocated, on the highest rank")];
     let which = if all > MAX_CURVES {
         format!(" Shown are the {MAX_CURVES} highest of {}.", counted(all as u64, "capture"))

@@ -57,8 +57,8 @@ fn span(trace: &TraceSummary) -> Option<(i64, i64)> {
     trace.start_ns.zip(trace.end_ns)
 }
 
-fn time(nanoseconds: f64) -> String {
-    if nanoseconds == 0.0 { "0".to_owned() } else { duration(nanoseconds as i64) }
+pub(super) fn time(nanoseconds: f64) -> String {
+    if nanoseconds == 0.0 { "0".to_owned() } else { duration(nanoseconds as i64).replace(".0 ", " ") }
 }
 
 fn since(origin: i64, time: i64) -> f64 {
@@ -74,7 +74,8 @@ fn overview(figures: &Figures, captures: Vec<(&Capture, (i64, i64))>) -> Figure 
     let origin = captures.iter().map(|(_, (start, _))| *start).min().unwrap_or(0);
     let end = captures.iter().map(|(_, (_, end))| since(origin, *end)).fold(1.0, f64::max);
     let (mut svg, scale, mut y) = (Svg::default(), Scale { values: 0.0..end, pixels: 150.0..WIDTH - 30.0 }, 0.0);
-    let roles: Vec<_> = captures.chunk_by(|a, b| std::ptr::eq(a.0.role, b.0.role)).collect();
+    let mut roles: Vec<_> = captures.chunk_by(|a, b| std::ptr::eq(a.0.role, b.0.role)).collect();
+    roles.sort_by_key(|own| own[0].1);
     for own in roles.iter().take(MAX_ROLES) {
         svg.label("", (scale.pixels.start, y + LINE / 2.0), &own[0].0.role.name);
         for (capture, (start, end)) in own.iter() {
@@ -191,10 +192,13 @@ impl<'a> Capture<'a> {
         };
         let lists =
             [("Missing", run_list(self.missing())), ("With errors", ranks("error")), ("Stragglers", ranks("warning"))];
-        let lists = lists.iter().filter(|(_, list)| !list.is_empty()).map(|(what, list)| format!("{what}: {list}. "));
+        let lists = lists
+            .iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(what, list)| format!("{what}: rank{} {list}. ", if list.contains([',', '-']) { "s" } else { "" }));
         let clock = if self.origin().is_some() { "by its own host's clock" } else { "each from its own start" };
         format!(
-            "{}Bars run from a rank's first event to its last, {clock}. In {}",
+            "{}Bars run from a rank's first event to its last, {clock}. The folder is {}",
             String::from_iter(lists),
             self.role.path
         )

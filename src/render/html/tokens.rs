@@ -68,7 +68,7 @@ fn marked(sample: &ShownSample) -> Figure {
         title: format!("Record {} ({place})", sample.source_index),
         body: format!("<div class=\"sample\">{}</div>", sample.spans.iter().map(span).collect::<String>()),
         caption: format!(
-            "The {} marked of its {} are trained on. `--index N` shows another record.",
+            "The {} marked of its {} are trained on. --index N shows another record.",
             number(tokens(false)),
             counted(tokens(true), "token")
         ),

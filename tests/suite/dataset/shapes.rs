@@ -12,7 +12,7 @@ fn moved(array: &mut ArrayD<f64>, order: &[usize]) {
 fn each_flag_is_held_against_its_axis() {
     let flags = "--seed-count 2 --channels 3 --faces 6 --height 4 --width 5";
     assert_eq!(Arrays::valid().check(flags).findings().len(), 0);
-    Arrays::valid().check("--seed-count 3").says("dataset/shape", "seed count 2 where the flag gives 3");
+    Arrays::valid().check("--seed-count 3").says("dataset/shape", "seed count 2 where the settings give 3");
     for flag in ["channels", "faces", "height", "width"] {
         let verdict = Arrays::valid().check(&format!("--{flag} 9"));
         assert_eq!(verdict.loud().len(), 3);

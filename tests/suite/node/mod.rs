@@ -1,5 +1,6 @@
 //! `sysinfo`, `probe-gpu` and `repro` on a node whose driver is `stand_in.c`.
 
+mod fleet;
 mod probe;
 mod repro;
 mod sysinfo;
