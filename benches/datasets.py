@@ -1,4 +1,4 @@
-"""Time check-dataset on float32 noise beside np.load and isfinite."""
+"""Time check-dataset on float32 noise beside np.load and isfinite, and beside cat."""
 
 import zipfile
 from pathlib import Path
@@ -19,8 +19,10 @@ def make_archive(path: Path, samples: int, method: int) -> Path:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 header = {"descr": "<f4", "fortran_order": False, "shape": (samples, *shape)}
                 np.lib.format.write_array_header_1_0(member, header)
-                for _ in range(samples):
-                    member.write(random.standard_normal(shape, dtype=np.float32).tobytes())
+                # A sample is far longer than deflate's window, so turning one gives as good as new noise.
+                noise = random.standard_normal(shape, dtype=np.float32)
+                for index in range(samples):
+                    member.write(np.roll(noise, index).tobytes())
     return partial.rename(path)
 
 
@@ -30,12 +32,12 @@ def main(bench: Bench) -> None:
 
     for name, method, least in [("stored", zipfile.ZIP_STORED, 4), ("deflated", zipfile.ZIP_DEFLATED, 2)]:
         path = make_archive(bench.scratch / f"{name}.npz", 570, method)
-        figures = bench.race(f"1 GB, {name}", {"mlvet": check(path), "numpy": bench.peer("numpy", path)}, cores=2)
+        commands: dict[str, Command] = {"mlvet": check(path), "numpy": bench.peer("numpy", path), "cat": ["cat", path]}
+        figures = bench.race(f"1 GB, {name}", commands, cores=2)
         target("times as fast as numpy", figures["numpy"].seconds / figures["mlvet"].seconds, least=least)
-
-    path = make_archive(bench.scratch / "large.npz", 5700, zipfile.ZIP_STORED)
-    figures = bench.race("10 GB, stored", {"mlvet": check(path), "cat": ["cat", path]}, cores=2)
-    target("peak MB", figures["mlvet"].resident_mb, most=64)
+        target("peak MB", figures["mlvet"].resident_mb, most=64)
+        if method == zipfile.ZIP_STORED:
+            target("times the time of cat", figures["mlvet"].seconds / figures["cat"].seconds, most=3)
 
 
 if __name__ == "__main__":

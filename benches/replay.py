@@ -34,8 +34,12 @@ def texts(count: int, longest: int) -> Iterator[bytes]:
         yield json.dumps({"text": f"{index} {text}"}).encode() + b"\n"
 
 
+def tokenizer() -> Path:
+    return [Path(hf_hub_download(MODEL, name)).parent for name in ["tokenizer.json", "tokenizer_config.json"]][0]
+
+
 def main(bench: Bench) -> None:
-    model = [Path(hf_hub_download(MODEL, name)).parent for name in ["tokenizer.json", "tokenizer_config.json"]][0]
+    model = tokenizer()
 
     def race(title: str, way: str, path: Path, least: float) -> None:
         commands: dict[str, Command] = {
@@ -47,13 +51,6 @@ def main(bench: Bench) -> None:
 
     race("10,000 conversations", "conversation", make(bench.scratch / "chats.jsonl", chats(10_000)), 5)
     race("20,000 texts", "encode_batch", make(bench.scratch / "texts.jsonl", texts(20_000, 600)), 0.9)
-
-    sizes = {f"{count:,}": make(bench.scratch / f"short-{count}.jsonl", texts(count, 30)) for count in (10**5, 10**6)}
-    commands: dict[str, Command] = {
-        name: [bench.mlvet, "replay-transform", path, "--tokenizer", model] for name, path in sizes.items()
-    }
-    few, many = bench.race("short texts", commands, cores=2).values()
-    print(f"- bytes of peak memory for each further record: {(many.resident_mb - few.resident_mb) / 0.9:.0f}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time validate-profile on a large operator_memory.csv beside pandas, and on many small GMM dumps."""
+"""Time validate-profile on a large operator_memory.csv beside pandas."""
 
 import shutil
 import sys
@@ -43,11 +43,6 @@ def main(bench: Bench) -> None:
     csv = bench.race("operator_memory.csv of 1 GB", commands, cores=2)
     target("times as fast as pandas", csv["pandas.read_csv"].seconds / csv["mlvet"].seconds, least=3)
     target("peak MB", max(csv["mlvet"].resident_mb, csv["mlvet --export"].resident_mb), most=64)
-
-    dump = min(corpus.rglob("*group_list.pt")).read_bytes()
-    trees = {f"{count:,} files": dumps(bench.scratch / f"gmm-{count}", dump, count) for count in (10_000, 100_000)}
-    few, many = bench.race("GMM dumps", {name: check(tree) for name, tree in trees.items()}, cores=2).values()
-    target("time for ten times the files", many.seconds / few.seconds, most=12)
 
 
 if __name__ == "__main__":

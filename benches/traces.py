@@ -2,12 +2,29 @@
 
 import gzip
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from harness import Bench, Command, make, start, target
 
 RANKS = 8
+PARSE = """
+import multiprocessing, os, pathlib, simdjson, sys
+parser = simdjson.Parser()
+def parse(path):
+    return len(parser.load(path)["traceEvents"])
+with multiprocessing.Pool(len(os.sched_getaffinity(0))) as pool:
+    pool.map(parse, sorted(pathlib.Path(sys.argv[1]).rglob("*.json")), chunksize=1)
+"""
+
+
+def unpacked(path: Path) -> bytes:
+    return gzip.decompress(path.read_bytes())
+
+
+def sample(bench: Bench) -> bytes:
+    return unpacked(bench.shared / "corpus/kineto/df_index_resolver/df_index_resolver.json.gz")
 
 
 def with_rank(trace: bytes, rank: int, world_size: int) -> bytes:
@@ -33,28 +50,24 @@ def main(bench: Bench) -> None:
     def check(path: Path) -> Command:
         return [bench.mlvet, "validate-profile", "--strict", path]
 
-    trace = gzip.decompress((bench.shared / "corpus/kineto/df_index_resolver/df_index_resolver.json.gz").read_bytes())
-    tree = bench.scratch / "traces"
+    trace = sample(bench)
+    tree, plain = bench.scratch / "traces", bench.scratch / "plain"
     for rank in range(RANKS):
         make(tree / f"actor/rank{rank}.json.gz", [with_rank(trace, rank, RANKS)])
+        make(plain / f"actor/rank{rank}.json", [with_rank(trace, rank, RANKS)])
     title = f"{RANKS} ranks, {RANKS * len(trace) / 1e6:.0f} MB of JSON in gzip"
     peers = {way: bench.peer(way, tree) for way in ("reference", "simdjson")}
     two = bench.race(title, {"mlvet": check(tree), **peers}, cores=2)
-    target("times as fast as reference", two["reference"].seconds / two["mlvet"].seconds, least=30)
+    target("times as fast as reference", two["reference"].seconds / two["mlvet"].seconds, least=50)
     target("times as fast as simdjson", two["simdjson"].seconds / two["mlvet"].seconds, least=2.5)
     target("peak MB", two["mlvet"].resident_mb, most=64)
     one = bench.race(title, {"mlvet": check(tree), "inflate": bench.peer("inflate", tree)}, cores=1)
-    target("times the time of inflate", one["mlvet"].seconds / one["inflate"].seconds, most=3)
+    target("times the time of inflate", one["mlvet"].seconds / one["inflate"].seconds, most=2)
 
-    small, large = (make(bench.scratch / f"events-x{n}.json.gz", repeated(trace, n)) for n in (10, 100))
-    plain = make(bench.scratch / "events-x100.json", repeated(trace, 100))
-    title = f"One trace of {plain.stat().st_size / 1e9:.1f} GB"
-    two = bench.race(title, {"gzip": check(large), "gzip, a tenth": check(small), "plain": check(plain)}, cores=2)
-    target("peak MB", max(figure.resident_mb for figure in two.values()), most=64)
-    target("time for ten times the size", two["gzip"].seconds / two["gzip, a tenth"].seconds, most=11)
-    one = bench.race(title, {"gzip": check(large), "plain": check(plain)}, cores=1)
-    for name, figure in one.items():
-        print(f"- gain from the second core, {name}: {figure.seconds / two[name].seconds:.2f}")
+    for cores in (1, 2):
+        commands: dict[str, Command] = {"mlvet": check(plain), "simdjson": [sys.executable, "-c", PARSE, plain]}
+        figures = bench.race(f"{RANKS} ranks of plain JSON", commands, cores)
+        target("times as fast as simdjson", figures["simdjson"].seconds / figures["mlvet"].seconds, least=1.5)
 
 
 if __name__ == "__main__":

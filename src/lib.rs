@@ -19,6 +19,8 @@
 mod config;
 mod dataset;
 mod diagnose;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod input;
 mod merge;
 mod node;

@@ -1,6 +1,6 @@
 //! What every checking command shares: its flags, its outputs and its exit status.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -170,6 +170,10 @@ impl CheckFlags {
         options.levels = self.levels.0.clone();
         if !self.no_config {
             options.config = self.config.as_ref().map_or_else(Config::find, Config::read)?;
+        }
+        if let Some(path) = options.config.path().filter(|_| self.verbose) {
+            // With no stderr, nobody would have read it.
+            let _ = writeln!(io::stderr(), "mlvet: using the settings in {}", render::escape(&path.to_string_lossy()));
         }
         options.config.exclude(self.selection.exclude.clone())?;
         let has_bar = !self.quiet && !self.follows_job && io::stderr().is_terminal();

@@ -1,17 +1,16 @@
 //! `--report FORMAT=FILE`: which files to write, and which never to write over.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
 use mlvet::Shard;
 
-use crate::output::{Pending, folder_of, write_whole};
+use crate::output::{Pending, Target, write_whole};
 use crate::render::Format;
 use crate::words::nearest;
 
@@ -53,24 +52,12 @@ impl ReportFile {
     /// Fails if it is one of `others`, or a file that is already inside one that `is_whole`.
     pub(super) fn keep_off(
         &self,
-        others: impl Iterator<Item = impl AsRef<Path>>,
+        mut others: impl Iterator<Item = impl AsRef<Path>>,
         is_whole: bool,
     ) -> anyhow::Result<()> {
-        let identity = |path: &Path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));
-        let spelling = |path: &Path| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
-        let real = self.path.canonicalize().ok();
-        let depth = if is_whole { usize::MAX } else { 1 };
-        let own: Vec<_> = real.iter().flat_map(|real| real.ancestors().take(depth)).filter_map(identity).collect();
-        if self.is_stream() || (is_whole && own.is_empty()) {
-            return Ok(());
-        }
-        let is_same = |other: &Path| match identity(other) {
-            Some(theirs) => own.contains(&theirs),
-            None => other.file_name() == self.path.file_name() && spelling(other) == spelling(&self.path),
-        };
-        for other in others {
-            ensure!(!is_same(other.as_ref()), "{}: the run reads it, or writes something else to it", self.failure());
-        }
+        let own = if is_whole { Target::and_its_folders(&self.path) } else { vec![Target::of(&self.path)] };
+        let is_taken = !self.is_stream() && !own.is_empty() && others.any(|it| own.contains(&Target::of(it.as_ref())));
+        ensure!(!is_taken, "{}: the run reads it, or writes something else to it", self.failure());
         Ok(())
     }
 

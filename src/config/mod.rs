@@ -7,7 +7,7 @@ mod schema;
 use std::cell::LazyCell;
 
 use crate::report::{Error, Layer, Levels, Rule};
-use crate::run::{RunOptions, walk};
+use crate::run::{RunOptions, steady, walk};
 use crate::{dataset, diagnose, merge, node, profile, replay};
 
 /// Every rule, by id.
@@ -19,7 +19,7 @@ pub(crate) fn rules() -> Vec<&'static Rule> {
 
 /// All but those of `diagnose`, for which its catalogue must be parsed.
 fn rules_in_code() -> Vec<&'static Rule> {
-    let shared = [walk::RULES, merge::RULES];
+    let shared = [steady::RULES, walk::RULES, merge::RULES];
     [&shared[..], dataset::RULES, &node::rules(), profile::RULES, &replay::all_rules()].concat().concat()
 }
 

@@ -63,6 +63,8 @@ pub(super) struct Member {
 #[derive(Debug)]
 pub(super) struct Archive {
     pub(super) path: PathBuf,
+    /// Its size when its directory was read.
+    pub(super) length: u64,
     pub(super) members: Vec<Member>,
     /// The members that the loader takes for [`ARRAYS`].
     pub(super) arrays: [Option<usize>; 3],
@@ -117,7 +119,7 @@ impl Archive {
         let find =
             |name| (0..members.len()).filter(|&at| members[at].key == name).max_by_key(|&at| members[at].is_bare);
         let arrays = ARRAYS.map(find);
-        Ok(Archive { path: path.to_owned(), members, arrays })
+        Ok(Archive { path: path.to_owned(), length, members, arrays })
     }
 
     /// One of the three arrays, if it has a header.

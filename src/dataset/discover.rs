@@ -30,6 +30,7 @@ pub(super) fn discover(paths: &[PathBuf], config: &Config, findings: &mut Vec<Fi
         if tree.entries.is_empty() && tree.argument.is_file() && !spellings.contains(&absolute(&tree.argument).ok()) {
             files.push(tree.argument.clone());
         }
+        let excluded = tree.exclusions(is_archive);
         for entry in tree.entries {
             let is_wanted =
                 is_archive(&entry.path) || (entry.depth == 0 && (!tree.is_pattern || entry.path == tree.argument));
@@ -50,8 +51,10 @@ pub(super) fn discover(paths: &[PathBuf], config: &Config, findings: &mut Vec<Fi
         spellings.extend(files[first_file..].iter().map(|file| absolute(file).ok()));
         if (files.len(), findings.len()) == (first_file, first_finding) && !tree.has_repeats {
             let fix = "give the folder that holds the archives, or name a file directly if it has another ending.";
-            findings.push(NOTHING.finding("nothing to check: there is no `*.npz` here", fix).in_file(&tree.argument));
+            let why = if excluded.is_some() { "all that is here is excluded" } else { "there is no `*.npz` here" };
+            findings.push(NOTHING.finding(format!("nothing to check: {why}"), fix).in_file(&tree.argument));
         }
+        findings.extend(excluded);
     }
     files
 }

@@ -32,7 +32,7 @@ use self::shapes::Expected;
 pub use self::summary::{ArchiveSummary, ArraySummary, DatasetSummary, MarkedSamples, Statistics};
 use crate::report::words::{number, run_list};
 use crate::report::{Error, Finding, Levels, Part, Report, Rule};
-use crate::run::{Meter, threads};
+use crate::run::{Meter, steady, threads};
 
 pub(crate) static RULES: &[&[&Rule]] = &[
     archive::RULES,
@@ -67,13 +67,13 @@ pub(crate) fn check(options: &DatasetOptions, levels: &Levels) -> Result<Report<
 
     // Every shard has read all directories, since the usual shape is that of all archives.
     let members = |archive: &Archive| Vec::from_iter(archive.members.iter().map(|it| (it.size, it.crc)));
-    let contents: Vec<_> = opened.iter().map(|(archive, _)| archive.as_ref().map(members)).collect();
+    let contents: Vec<_> = files.iter().zip(opened.iter().map(|(archive, _)| archive.as_ref().map(members))).collect();
     let sizes = opened.iter().map(|(archive, _)| scan::size(archive.as_slice()));
     let (picked, mut own) = (shard.pick(&Vec::from_iter(sizes)), Vec::new());
     let (scanned, _) = read(&files, opened, |at| picked.binary_search(&at).is_ok(), options, &mut own)?;
     let part = Part { levels: levels.clone(), common: findings, own, scanned };
-    let run = (&files, contents, options.sizes(), options.loader, options.list_batches);
-    let facts = shard.facts(files.len(), run, &part)?;
+    let run = (options.sizes(), options.loader, options.list_batches);
+    let facts = shard.facts(&contents, run, &part)?;
     let report = join(vec![part.scanned], [part.common, part.own].concat(), part.levels, false);
     Ok(Report { shard: Some(facts), ..report })
 }
@@ -107,6 +107,7 @@ fn read(
     let meter = Meter::new(&options.run, scan::size(&archives));
     let scanned = scan::scan(&archives, options.run.threads(), &meter, findings);
     meter.check()?;
+    findings.extend(archives.iter().filter_map(|archive| steady::check(&archive.path, archive.length)));
 
     let loader = options.loader.or(options.list_batches.then(LoaderOptions::default));
     for ((position, archive), scanned) in positions.into_iter().zip(&archives).zip(scanned) {

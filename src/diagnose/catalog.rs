@@ -1,10 +1,9 @@
 //! The known failures, which are data: the files in `catalog/`, and the user's own.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use regex::Regex;
@@ -12,7 +11,7 @@ use serde::Deserialize;
 
 use crate::input::without_bom;
 use crate::report::words::quoted;
-use crate::report::{Class, Error, Rule, Severity};
+use crate::report::{Class, Error, Rule, Severity, name};
 
 /// In the order in which they are tried.
 const FILES: [&str; 7] = [
@@ -83,15 +82,6 @@ struct Document {
     failure: Vec<Entry>,
 }
 
-/// Keeps `text` for good, and once only: rules are static, and a library may read a catalogue many times.
-fn intern(text: &str) -> &'static str {
-    static KEPT: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    let text = kept.get(text).copied().unwrap_or_else(|| text.to_owned().leak());
-    kept.insert(text);
-    text
-}
-
 impl Entry {
     fn regexes(&self) -> &Result<[Option<Regex>; 2], regex::Error> {
         let compile = |pattern: &Option<String>| pattern.as_deref().map(Regex::new).transpose();
@@ -117,11 +107,11 @@ impl Entry {
     pub(super) fn rule(&self) -> &'static Rule {
         self.rule.get_or_init(|| {
             Box::leak(Box::new(Rule {
-                id: intern(&format!("diagnose/{}", self.id)),
+                id: name::keep(&format!("diagnose/{}", self.id)),
                 level: Severity::Error,
                 class: self.class().unwrap_or(Class::Training),
-                what: intern(self.what.as_deref().unwrap_or_default()),
-                why: intern(self.why.as_deref().unwrap_or_default()),
+                what: name::keep(self.what.as_deref().unwrap_or_default()),
+                why: name::keep(self.why.as_deref().unwrap_or_default()),
             }))
         })
     }
@@ -229,7 +219,8 @@ mod tests {
 
     #[test]
     fn every_entry_is_whole_and_wins_its_own_sample() {
-        let (catalog, ids) = (Catalog::built_in(), BTreeSet::from_iter(built_in().iter().map(|entry| &entry.id)));
+        let (catalog, ids) =
+            (Catalog::built_in(), std::collections::BTreeSet::from_iter(built_in().iter().map(|entry| &entry.id)));
         assert!(ids.len() == built_in().len() && ids.len() >= 50);
         for entry in built_in() {
             let id = &entry.id;

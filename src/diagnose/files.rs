@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::ledger::Form;
 use super::prefix;
 use super::scan::{Log, Search, scan};
-use crate::input::{Damage, Source, without_bom};
+use crate::input::{Source, without_bom};
 use crate::report::{Finding, rules};
 use crate::run::Config;
 use crate::run::walk::{self, What};
@@ -30,22 +30,28 @@ pub(super) struct File {
     pub(super) path: PathBuf,
     pub(super) size: u64,
     /// Whether the user named it, rather than a folder or a pattern that has it.
-    is_named: bool,
+    pub(super) is_named: bool,
 }
 
 pub(super) fn discover(paths: &[PathBuf], config: &Config, findings: &mut Vec<Finding>) -> Vec<File> {
     let is_skipped = |folder: &Path| folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists();
     let mut files = Vec::new();
     for tree in walk::walk(paths, config, is_skipped) {
+        findings.extend(tree.exclusions(could_be_log));
         for entry in tree.entries {
             let is_named = entry.path == tree.argument;
             let is_wanted = is_named || could_be_log(&entry.path);
+            let is_log =
+                entry.path.extension().is_some_and(|ending| ["err", "log", "out"].iter().any(|it| ending == *it));
             match entry.what {
                 What::File { size } if is_wanted => files.push(File { path: entry.path, size, is_named }),
                 What::Stream if is_named => files.push(File { path: entry.path, size: 0, is_named }),
                 What::Failed(error) if is_named || (is_wanted && !entry.path.is_symlink()) => {
                     findings.push(walk::failure(&entry.path, &error));
                 }
+                // Run folders are full of sockets and of stale links to logs, so these fail no run.
+                What::Stream if is_log => findings.push(walk::unopened(&entry.path).into_note()),
+                What::Failed(error) if is_log => findings.push(walk::failure(&entry.path, &error).into_note()),
                 _ => {}
             }
         }
@@ -86,17 +92,16 @@ impl File {
         let (rank, attempt) = prefix::in_path(&self.path);
         let log = Log { path: self.path.display().to_string(), rank, attempt, ..Log::default() };
         let has_bom = matches!(source.peek(2), [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, ..]);
+        let compression = source.compression();
         let (log, damage) = source.consume(beside, |text| match () {
             _ if self.path.ends_with(ERROR_FILE) => scan_error_file(search, log, text),
             _ if has_bom => scan(search, log, without_bom(text)),
             _ => scan(search, log, text),
         });
-        let (offset, how) = match damage {
+        let (offset, how) = match damage.as_ref().map(|damage| damage.describe(compression)) {
             None => return (Some(log), None),
-            Some(Damage::Unreadable(error)) => return (Some(log), Some(walk::failure(&self.path, &error))),
-            Some(Damage::Cut { offset }) => (offset, "the compressed log stops before its end mark".to_owned()),
-            Some(Damage::Corrupt { offset, reason }) => (offset, format!("the compressed log is damaged: {reason}")),
-            Some(Damage::Trailing { offset }) => (offset, "other bytes follow the compressed log".to_owned()),
+            Some(Err(error)) => return (Some(log), Some(walk::failure(&self.path, error))),
+            Some(Ok(described)) => described,
         };
         let finding = DAMAGED.finding(how, "copy it again, or unpack what is whole with `zcat` and add the rest.");
         (Some(log), Some(Finding { offset: Some(offset), ..finding.in_file(&self.path) }))

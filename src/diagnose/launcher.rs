@@ -1,6 +1,6 @@
 //! What launchers and shells say of how a process ended.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use regex::{Captures, Regex};
 
@@ -37,18 +37,25 @@ pub(super) struct Launcher {
 /// More than any job has ranks that fail at once.
 const MAX_EXITS: usize = 20_000;
 
-const FORMS: [&str; 11] = [
-    r"^\s*exitcode  : (?<code>-?\d+) \(pid: (?<pid>\d+)",
-    r"failed \(exitcode: (?<code>-?\d+)\) local_rank: (?<rank>\d+) \(pid: (?<pid>\d+)",
-    r"srun: error: (?<host>\S+): tasks? (?<rank>\d+)\S*: (?:Exited with exit code (?<code>\d+)|(?<name>[A-Z][a-z]+))",
-    r"process rank (?<rank>\d+) with PID \d+ on node (?<host>\S+) exited on signal (?<signal>\d+)",
-    r"process (?<rank>\d+) terminated with (?:signal (?<name>SIG\w+)|exit code (?<code>\d+))",
-    r"rank: (?<rank>\d+)\] Child process with PID \d+ terminated with code (?<code>-?\d+)",
-    r" exits with return code = (?<code>-?\d+)",
-    r"KILLED BY SIGNAL: (?<signal>\d+)",
-    r"died with <Signals\.\w+: (?<signal>\d+)>",
-    r"(?:^|: line \d+: +\d+ )(?<name>Aborted|Bus error|Illegal instruction|Floating point exception) +\(core dumped\)",
-    r"^Fatal Python error: (?<name>Aborted|Bus error|Illegal instruction|Floating point exception)",
+/// Each pattern comes with a literal of it, and is compiled only once a line has that.
+#[rustfmt::skip]
+const FORMS: [(&str, &str); 13] = [
+    ("exitcode  : ", r"^\s*exitcode  : (?<code>-?\d+) \(pid: (?<pid>\d+)"),
+    ("failed (exitcode", r"failed \(exitcode: (?<code>-?\d+)\) local_rank: (?<rank>\d+) \(pid: (?<pid>\d+)"),
+    ("srun: error: ",
+     r"srun: error: (?<host>\S+): tasks? (?<rank>\d+)\S*: (?:Exited with exit code (?<code>\d+)|(?<name>[A-Z][a-z]+))"),
+    (" exited on signal ",
+     r"process rank (?<rank>\d+) with PID \d+ on node (?<host>\S+) exited on signal (?<signal>\d+)"),
+    (" terminated with ", r"process (?<rank>\d+) terminated with (?:signal (?<name>SIG\w+)|exit code (?<code>\d+))"),
+    ("Child process", r"rank: (?<rank>\d+)\] Child process with PID \d+ terminated with code (?<code>-?\d+)"),
+    (" exits with return", r" exits with return code = (?<code>-?\d+)"),
+    ("KILLED BY", r"KILLED BY SIGNAL: (?<signal>\d+)"),
+    ("died with <", r"died with <Signals\.\w+: (?<signal>\d+)>"),
+    ("EXIT STRING", r"EXIT STRING: .*\(signal (?<signal>\d+)\)"),
+    (": line ", r": line \d+: +\d+ (?<name>Aborted|Bus error|Illegal instruction|Floating point exception)"),
+    ("(core dumped)", r"^(?<name>Aborted|Bus error|Illegal instruction|Floating point exception) *\(core dumped\)"),
+    ("Fatal Python error",
+     r"^Fatal Python error: (?<name>Aborted|Bus error|Illegal instruction|Floating point exception)"),
 ];
 
 fn signal_called(name: &str) -> Option<i32> {
@@ -92,18 +99,19 @@ impl Launcher {
 
     /// `writer` is the rank whose line it is, for the forms that name none.
     pub(super) fn read(&mut self, body: &str, line: u64, writer: Option<u64>) {
-        static COMPILED: LazyLock<[Regex; 11]> = LazyLock::new(|| FORMS.map(|form| Regex::new(form).unwrap()));
+        static COMPILED: [OnceLock<Regex>; FORMS.len()] = [const { OnceLock::new() }; FORMS.len()];
         if self.exits.len() + self.forced.len() >= MAX_EXITS {
             return;
         }
         if let Some((_, rest)) = body.split_once("Unable to shutdown process ") {
             self.forced.extend(rest.split(' ').next().and_then(|pid| pid.parse::<u64>().ok()));
         }
-        let Some(form) = COMPILED.iter().position(|form| form.is_match(body)) else { return };
-        let Some((found, status)) = COMPILED[form].captures(body).and_then(|it| status(&it).map(|status| (it, status)))
-        else {
-            return;
+        let try_form = |form: usize| {
+            let (_, pattern) = Some(FORMS[form]).filter(|(literal, _)| body.contains(literal))?;
+            Some((form, COMPILED[form].get_or_init(|| Regex::new(pattern).unwrap()).captures(body)?))
         };
+        let Some((form, found)) = (0..FORMS.len()).find_map(try_form) else { return };
+        let Some(status) = status(&found) else { return };
         let number = |name| found.name(name)?.as_str().parse().ok();
         let host = found.name("host").map(|host| host.as_str().chars().take(255).collect());
         let (is_row, pid) = (form == 0, number("pid"));

@@ -43,6 +43,8 @@ pub(super) struct Event<'a> {
     /// The last exception of the chain, if that is another.
     pub(super) ended_as: Option<String>,
     pub(super) line: u64,
+    /// How many came before it in its log. Lines that end in a carriage return share their number.
+    pub(super) serial: u64,
     pub(super) who: Who,
     pub(super) frame: Option<Frame>,
     pub(super) context: Option<Context>,
@@ -67,6 +69,7 @@ impl<'a> Event<'a> {
             is_exception: false,
             ended_as: None,
             line,
+            serial: 0,
             who,
             frame: None,
             context: None,
@@ -119,6 +122,7 @@ pub(super) struct Ledger<'a> {
     /// The processes that have an open doubt.
     doubted: usize,
     patience: u32,
+    added: u64,
     /// The work of all processes, on the lines that were watched.
     pub(super) around: Work,
     /// The errors that there was no room for, and that were not seen to be survived.
@@ -164,7 +168,8 @@ impl<'a> Ledger<'a> {
     }
 
     /// Errors fold only within one `era`, which changes whenever torchrun may have restarted the job.
-    pub(super) fn add(&mut self, event: Event<'a>, era: usize) {
+    pub(super) fn add(&mut self, mut event: Event<'a>, era: usize) {
+        (event.serial, self.added) = (self.added, self.added + 1);
         self.watch(event.who, event.doubt, event.before);
         let key = (event.gist(), event.form, event.who, era);
         if self.live.len() >= MAX_LIVE && self.dropped.is_multiple_of(MAX_LIVE as u64) {
@@ -211,7 +216,7 @@ impl<'a> Ledger<'a> {
         let mut survived: Vec<_> =
             self.live.extract_if(|_, it| it.doubt.is_dispelled(since(it))).map(|(_, it)| it).collect();
         // The latest have the first claim on the room, since one of them may have been fatal after all.
-        survived.sort_by_key(|event| std::cmp::Reverse(event.last_line));
+        survived.sort_by_key(|event| (std::cmp::Reverse(event.last_line), event.serial));
         survived.into_iter().for_each(|event| self.retire(event));
     }
 
@@ -220,7 +225,7 @@ impl<'a> Ledger<'a> {
         self.retire_survived();
         let mut events: Vec<_> = self.live.into_values().chain(self.survived.into_values()).collect();
         events.iter_mut().for_each(|event| event.around = self.around - event.around);
-        events.sort_by_key(|event| (event.line, event.gist(), event.is_survived));
+        events.sort_by_key(|event| (event.line, event.serial));
         events
     }
 }

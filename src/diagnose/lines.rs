@@ -115,19 +115,21 @@ fn backwards(text: &[u8], number: u64) -> impl Iterator<Item = (u64, &[u8])> {
     parts.filter(|(_, part)| !part.is_empty())
 }
 
+/// Hands out a few bytes at a time, as a pipe does.
+#[cfg(any(test, fuzzing))]
+pub(super) struct Trickle<'a>(pub(super) &'a [u8], pub(super) usize);
+
+#[cfg(any(test, fuzzing))]
+impl Read for Trickle<'_> {
+    fn read(&mut self, out: &mut [u8]) -> std::io::Result<usize> {
+        let length = out.len().min(self.1);
+        self.0.read(&mut out[..length])
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    /// Hands out a few bytes at a time, as a pipe does.
-    struct Trickle<'a>(&'a [u8], usize);
-
-    impl Read for Trickle<'_> {
-        fn read(&mut self, out: &mut [u8]) -> std::io::Result<usize> {
-            let length = out.len().min(self.1);
-            self.0.read(&mut out[..length])
-        }
-    }
 
     #[test]
     fn a_literal_is_found_with_its_line_wherever_the_window_falls() {

@@ -123,7 +123,7 @@ fn check_logs(options: &DiagnoseOptions, levels: &Levels, search: &Search) -> Re
     let files = files::discover(&options.paths, &options.run.config, &mut troubles);
     let (total, threads) = (files.iter().map(|file| file.size).sum(), options.run.threads());
     let meter = Meter::new(&options.run, total);
-    let read = |file: &File| match walk::open(&file.path) {
+    let read = |file: &File| match walk::open_growing(&file.path) {
         Ok(reader) => {
             let tee = options.tee.as_deref().filter(|_| file.path == Path::new(walk::STDIN));
             let beside = file.size > 0 && threads::deserves_two(file.size, total, threads);
@@ -144,7 +144,7 @@ fn check_logs(options: &DiagnoseOptions, levels: &Levels, search: &Search) -> Re
         lines: logs.iter().map(|log| log.lines).sum(),
         job_failed: findings.iter().any(|finding| finding.severity == Severity::Error),
     };
-    if summary.lines == 0 && troubles.is_empty() {
+    if summary.lines == 0 && troubles.iter().all(|trouble| trouble.severity == Severity::Note) {
         let message = if logs.is_empty() { "there is no log here" } else { "every log is empty" };
         let fix = "check that the job started, and that its standard error went here too (`2>&1`).";
         troubles.push(NOTHING.finding(message, fix).in_file(&options.paths[0]));
@@ -176,4 +176,15 @@ pub(crate) fn identify(message: &str) -> Option<(&'static str, &'static str)> {
 
 pub(crate) fn fix_for(message: &str) -> Option<&'static str> {
     identify(message).map(|(_, fix)| fix)
+}
+
+/// The findings for `logs` as those of ranks 0 and up, if a read gives at most `step` bytes.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn in_memory(logs: &[&[u8]], step: usize) -> Vec<Finding> {
+    static SEARCH: std::sync::LazyLock<Search> = std::sync::LazyLock::new(|| Search::new(Catalog::with(&[])).unwrap());
+    let scan = |(rank, log): (usize, &&[u8])| {
+        let file = File { path: format!("rank{rank}.log").into(), size: 0, is_named: true };
+        file.scan(&SEARCH, lines::Trickle(log, step), false).0
+    };
+    verdict::judge(&SEARCH.catalog, &Vec::from_iter(logs.iter().enumerate().filter_map(scan)), None)
 }

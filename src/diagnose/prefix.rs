@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// A process, as far as the prefixes tell it from the others in its log.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Who {
     /// From PyTorch itself, which marks its own lines and uncaught exceptions only.
     pub(super) rank: Option<u64>,

@@ -244,7 +244,7 @@ impl<'a> Scanner<'a, '_> {
     fn close_where(&mut self, is_over: impl Fn(&Open) -> bool) {
         let mut over: Vec<_> =
             self.open.iter().filter(|(_, it)| is_over(it)).map(|(who, it)| (it.last_line, *who)).collect();
-        over.sort_by_key(|(line, _)| *line);
+        over.sort_unstable();
         over.into_iter().for_each(|(_, who)| self.close(who));
     }
 

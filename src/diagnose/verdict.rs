@@ -22,14 +22,16 @@ rules! {
     why: "It cost time or changed the run, as when CUDA does not start and the job goes on on the CPU.";
 
     CROWDED = "diagnose/too-many-errors", Warning, Configuration,
-    what: "A log has more different errors than are kept, which is 8,000 symptoms and as many causes.",
+    what: "A log has more different errors than are kept, which is 8,000 symptoms and as many causes, or than \
+           are listed, which is 50.",
     why: "The first ones were judged, and the cause is usually among those.";
 }
 
 /// A traceback that seemed handled is the cause after all if the job fails within this many lines.
 const NEAR: u64 = 300;
-/// More different errors than this are counted but not listed.
+/// So many causes are listed, and as many errors that were survived.
 const MAX_FINDINGS: usize = 50;
+const FEWER: &str = "give it the logs of fewer jobs or ranks at a time.";
 
 /// The findings in the order in which to read them.
 pub(super) fn judge(catalog: &Catalog, logs: &[Log], context: Option<Context>) -> Vec<Finding> {
@@ -74,7 +76,7 @@ pub(super) fn judge(catalog: &Catalog, logs: &[Log], context: Option<Context>) -
         let current: Vec<_> = logs.iter().filter(|log| is_current(log.attempt)).collect();
         let died = exits::blame(catalog, &exits, &symptoms);
         // A signal is better evidence than a traceback that seemed to be handled. A bare status is not.
-        let is_signal = |finding: &Finding| !finding.message.contains("exited with status");
+        let is_signal = |finding: &Finding| finding.rule != exits::EXIT.id;
         if !died.as_ref().is_some_and(is_signal) {
             causes.extend(reconsider(&mut survived, &symptoms, &exits));
         }
@@ -95,7 +97,7 @@ pub(super) fn judge(catalog: &Catalog, logs: &[Log], context: Option<Context>) -
     findings.extend(group(survived).iter().filter_map(|group| aside(group, context)).take(MAX_FINDINGS));
     findings.extend(logs.iter().filter(|log| log.dropped > 0).map(|log| {
         let message = format!("{} further errors were not kept", number(log.dropped));
-        CROWDED.finding(message, "give it the logs of fewer jobs or ranks at a time.").in_file(&log.path)
+        CROWDED.finding(message, FEWER).in_file(&log.path)
     }));
     findings
 }
@@ -192,6 +194,10 @@ fn rank_and_fold(
         }
         findings.push(finding);
     }
+    if let Some(next) = causes.get(MAX_FINDINGS) {
+        let message = format!("{} further errors are not listed", number((causes.len() - MAX_FINDINGS) as u64));
+        findings.push(CROWDED.finding(message, FEWER).in_file(&next.0[0].log.path));
+    }
     if let Some(first) = findings.first_mut() {
         first.consequences = explained.iter().chain(&symptoms).map(Group::consequence).collect();
     }
@@ -237,7 +243,7 @@ fn aside(group: &Group, context: Option<Context>) -> Option<Finding> {
         Form::Warning if event.is("cuda-no-driver") => None,
         Form::Warning | Form::Line if !event.is_exception && !event.is_symptom() => {
             let finding = outlived(finding, "the job worked on after this");
-            Some(if event.doubt == Doubt::Loss { Finding { severity: Severity::Note, ..finding } } else { finding })
+            Some(if event.doubt == Doubt::Loss { finding.into_note() } else { finding })
         }
         _ => None,
     }

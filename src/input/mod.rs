@@ -3,11 +3,13 @@
 mod bom;
 pub(crate) mod csv;
 pub(crate) mod decimal;
+mod gzip;
 pub(crate) mod json;
 pub(crate) mod magic;
 pub(crate) mod npy;
 mod relay;
 mod source;
+mod stored;
 pub(crate) mod torch_file;
 pub(crate) mod vector;
 mod window;

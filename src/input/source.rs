@@ -2,12 +2,11 @@
 
 use std::io::{self, Read};
 
-use flate2::{Decompress, FlushDecompress, Status};
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
+use super::gzip::{self, Member};
 use super::relay::{self, Feed};
-
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+use super::stored::Stored;
 
 /// How a stream is compressed, as told by its first bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,10 +48,23 @@ pub(crate) enum Damage {
     Unreadable(io::Error),
 }
 
+impl Damage {
+    /// Where the data is damaged and how, or else what the system said.
+    pub(crate) fn describe(&self, compression: Compression) -> Result<(u64, String), &io::Error> {
+        let format = compression.name();
+        Ok(match self {
+            Damage::Cut { offset } => (*offset, format!("the {format} stream stops before its end mark")),
+            Damage::Corrupt { offset, reason } => (*offset, format!("the {format} stream is damaged: {reason}")),
+            Damage::Trailing { offset } => (*offset, format!("other bytes follow the end of the {format} stream")),
+            Damage::Unreadable(error) => return Err(error),
+        })
+    }
+}
+
 enum Codec {
     Plain,
     /// The member or frame being read; `None` between two.
-    Gzip(Option<Box<Decompress>>),
+    Gzip(Option<Box<Member>>),
     Zstd(Option<Decoder<'static>>),
 }
 
@@ -72,7 +84,7 @@ pub(crate) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub(crate) fn new(reader: impl Read + Send + 'a) -> Self {
-        let mut stored = Stored { reader: Box::new(reader), buffer: vec![0; 1 << 15], start: 0, end: 0, offset: 0 };
+        let mut stored = Stored::new(reader);
         let (compression, damage) = match stored.want(4) {
             Ok(head) => (Compression::of(head), None),
             Err(damage) => (Compression::None, Some(damage)),
@@ -127,7 +139,7 @@ impl<'a> Source<'a> {
         while written == 0 && !self.ended {
             let more = match &mut self.codec {
                 Codec::Plain => self.stored.copy(out, &mut written),
-                Codec::Gzip(member) => inflate(member, &mut self.stored, out, &mut written),
+                Codec::Gzip(member) => gzip::step(member, &mut self.stored, out, &mut written),
                 Codec::Zstd(frame) => unzstd(frame, &mut self.stored, out, &mut written),
             };
             self.ended = !matches!(more, Ok(true));
@@ -146,48 +158,6 @@ impl Read for Source<'_> {
             length => Ok(length),
         }
     }
-}
-
-/// One step through gzip data. Returns whether there may be more.
-fn inflate(
-    member: &mut Option<Box<Decompress>>,
-    stored: &mut Stored,
-    out: &mut [u8],
-    written: &mut usize,
-) -> Result<bool, Damage> {
-    let Some(inflater) = member else {
-        match stored.want(GZIP_MAGIC.len())? {
-            [] => return Ok(false),
-            // Tape and block devices pad with zeros, which gzip and Python both accept.
-            next @ [0, ..] => {
-                let zeros = next.iter().take_while(|&&byte| byte == 0).count();
-                stored.advance(zeros);
-            }
-            next if next.starts_with(GZIP_MAGIC) => *member = Some(Box::new(Decompress::new_gzip(15))),
-            _ => return Err(Damage::Trailing { offset: stored.offset }),
-        }
-        return Ok(true);
-    };
-    let (read_before, written_before) = (inflater.total_in(), inflater.total_out());
-    let status = inflater.decompress(stored.want(1)?, out, FlushDecompress::None);
-    let read = (inflater.total_in() - read_before) as usize;
-    *written = (inflater.total_out() - written_before) as usize;
-    stored.advance(read);
-    match status {
-        Ok(Status::StreamEnd) => *member = None,
-        Ok(_) if read == 0 && *written == 0 => return Err(Damage::Cut { offset: stored.offset }),
-        Ok(_) => {}
-        Err(error) => {
-            let reason = match error.message() {
-                Some("incorrect data check") => "its CRC checksum does not match the data",
-                Some("incorrect length check") => "its stored length does not match the data",
-                Some(other) => other,
-                None => "it does not inflate",
-            };
-            return Err(Damage::Corrupt { offset: stored.offset, reason: reason.to_owned() });
-        }
-    }
-    Ok(true)
 }
 
 /// One step through zstd data. Returns whether there may be more.
@@ -224,54 +194,4 @@ fn unzstd(
         Err(error) => return Err(Damage::Corrupt { offset: stored.offset, reason: error.to_string().to_lowercase() }),
     }
     Ok(true)
-}
-
-/// The bytes as they are stored. `buffer[start..end]` is unread, and begins at `offset`.
-struct Stored<'a> {
-    reader: Box<dyn Read + Send + 'a>,
-    buffer: Vec<u8>,
-    start: usize,
-    end: usize,
-    offset: u64,
-}
-
-impl Stored<'_> {
-    /// The unread bytes: at least `length` of them, unless the file ends first.
-    fn want(&mut self, length: usize) -> Result<&[u8], Damage> {
-        while self.end - self.start < length {
-            self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
-            match read_some(&mut self.reader, &mut self.buffer[self.end..])? {
-                0 => break,
-                read => self.end += read,
-            }
-        }
-        Ok(&self.buffer[self.start..self.end])
-    }
-
-    fn advance(&mut self, length: usize) {
-        self.start += length;
-        self.offset += length as u64;
-    }
-
-    /// One step through plain data, which bypasses the buffer once that is empty.
-    fn copy(&mut self, out: &mut [u8], written: &mut usize) -> Result<bool, Damage> {
-        if self.start == self.end {
-            *written = read_some(&mut self.reader, out)?;
-        } else {
-            *written = out.len().min(self.end - self.start);
-            out[..*written].copy_from_slice(&self.buffer[self.start..][..*written]);
-            self.advance(*written);
-        }
-        Ok(*written > 0)
-    }
-}
-
-fn read_some(reader: &mut dyn Read, out: &mut [u8]) -> Result<usize, Damage> {
-    loop {
-        match reader.read(out) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            result => return result.map_err(Damage::Unreadable),
-        }
-    }
 }

@@ -6,13 +6,14 @@
 mod shards;
 mod stored;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use self::stored::{Content, Stored};
 use crate::dataset::DatasetSummary;
-use crate::node::fleet::{self, NodesSummary};
+use crate::node::fleet::{self, NodeSummary, NodesSummary};
 use crate::profile::ProfileSummary;
 use crate::report::words::counted;
 use crate::report::{Error, Finding, Levels, Report, rules};
@@ -51,7 +52,7 @@ rules! {
 pub struct MergeOptions {
     /// JSON reports, folders of `*.json`, or globs.
     pub paths: Vec<PathBuf>,
-    /// Fail unless this many nodes have a report.
+    /// Fail unless this many different hosts have a report.
     pub expect_nodes: u64,
     /// Levels, which overrule those that the reports were made with.
     pub run: RunOptions,
@@ -111,7 +112,7 @@ pub(crate) fn merge(options: &MergeOptions, levels: Levels) -> Result<Report<Mer
 }
 
 fn missing_nodes(summary: &NodesSummary, expected: u64) -> Option<Finding> {
-    let found = summary.nodes.len() as u64;
+    let found = HashSet::<_>::from_iter(summary.nodes.iter().map(NodeSummary::host)).len() as u64;
     let fix = "see which hosts have no report, and whether they are down or their job was killed. Each needs a \
                file of its own, as with `--report json={host}.json`.";
     let message = || format!("there are reports of {}, and {expected} are expected", counted(found, "node"));

@@ -58,7 +58,11 @@ fn of_one_run(shards: Vec<(String, Shard)>, findings: &mut Vec<Finding>) -> Vec<
             _ if ours.2 != theirs.2 => {
                 format!("its run has {}, and that of `{other}` has {}", counted(ours.2, "input"), number(theirs.2))
             }
-            _ => format!("its run differs from that of `{other}` in the inputs, the settings or the release of mlvet"),
+            _ => {
+                let parts = ["release of mlvet", "names or sizes of the inputs", "flags or settings"];
+                let at = ours.3.split('/').zip(theirs.3.split('/')).position(|(a, b)| a != b).unwrap_or(0);
+                format!("its run differs from that of `{other}` in the {}", parts[at.min(2)])
+            }
         };
         let fix = "delete it if it is left from an earlier run. Give all shards the same paths, spelt the same way, \
                    and the same settings, and start them once the inputs no longer change.";

@@ -90,6 +90,7 @@ fn discover(options: &MergeOptions, findings: &mut Vec<Finding>) -> Vec<File> {
             match entry.what {
                 What::File { size } if is_wanted => files.push(File { path: entry.path, size }),
                 What::Stream if is_named => files.push(File { path: entry.path, size: 0 }),
+                What::Stream if is_wanted => findings.push(walk::unopened(&entry.path)),
                 What::Failed(error) if is_wanted || !entry.path.is_symlink() => {
                     findings.push(walk::failure(&entry.path, &error));
                 }

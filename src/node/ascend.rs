@@ -25,6 +25,9 @@ pub(super) fn npus(limit: Duration) -> Result<Vec<Gpu>, String> {
     let Some(program) = on_path(&["npu-smi"]) else { return Ok(Vec::new()) };
     let outcome = child::run(Command::new(program).arg("info"), limit).map_err(|it| format!("cannot start: {it}"))?;
     match parse(&outcome.stdout) {
+        npus if npus.is_empty() && outcome.stdout.contains("| Health") => {
+            Err("lists no chip that mlvet can read".into())
+        }
         npus if outcome.end == End::Exited(0) || !npus.is_empty() => Ok(npus),
         // It prints its errors on standard output.
         _ => Err(format!("{} {}", outcome.describe(), outcome.stdout.lines().last().unwrap_or_default())),
@@ -35,14 +38,16 @@ pub(super) fn npus(limit: Duration) -> Result<Vec<Gpu>, String> {
 fn parse(table: &str) -> Vec<Gpu> {
     let rows = table.lines().take_while(|line| !line.contains("Process id"));
     let rows = rows.filter_map(|line| line.trim().strip_prefix('|')?.strip_suffix('|'));
-    let rows = rows.map(|line| line.split('|').map(str::trim).collect::<Vec<_>>());
-    let rows: Vec<_> = rows.filter(|it| it.len() == 3 && it[0].starts_with(|c: char| c.is_ascii_digit())).collect();
-    let describe = |(index, [first, second]): (u32, &[Vec<&str>; 2])| {
+    // The 950's table has a bar between a chip's number and its name, and neither in its second row.
+    let rows: Vec<_> = rows.map(|line| line.rsplitn(3, '|').map(str::trim).collect::<Vec<_>>()).collect();
+    let rows = rows.into_iter().filter_map(|it| Some([*it.get(2)?, it[1], it[0]]));
+    let rows: Vec<_> = rows.skip_while(|it| !it[0].starts_with(|c: char| c.is_ascii_digit())).collect();
+    let describe = |(index, [first, second]): (u32, &[[&str; 3]; 2])| {
         // The last pair is the HBM, or the only memory of a chip that has none.
         let (before, total) = second[2].rsplit_once('/').unwrap_or_default();
         let bytes = |text: &str| text.trim().parse::<u64>().ok()?.checked_mul(1 << 20);
         let gpu = Gpu {
-            name: first[0].split_whitespace().nth(1).map(str::to_owned),
+            name: first[0].split_whitespace().filter(|it| *it != "|").nth(1).map(str::to_owned),
             bus: Some(second[1].to_owned()).filter(|bus| bus.contains(':')),
             temperature: first[2].split_whitespace().nth(1).and_then(|it| it.parse().ok()),
             fault: Some(first[1].to_owned()).filter(|health| health != "OK"),
@@ -80,6 +85,17 @@ mod tests {
         let expected = [(4, Some(31), 30000, None), (5, Some(52), 1024, Some("Alarm".to_owned()))];
         assert_eq!(npus.iter().map(facts).collect::<Vec<_>>(), expected);
         assert_eq!((npus[0].name.as_deref(), npus[0].memory_bytes), (Some("910B4"), Some(32768 << 20)));
+
+        let [newer] = &parse(
+            "| NPU ID | Name        | Health       | Power(W)    Temp(C)           Hugepages-Usage(page) |
+             |        |             | Bus-Id       | NPU Util(%) Memory-Usage(MB)  HBM-Usage(MB)         |
+             | 3      | Ascend950PR | Critical     | 200.5       70                0     / 0             |
+             |        |             | NA           | 100         0    / 0          900 / 114688          |",
+        )[..] else {
+            panic!("there is one chip")
+        };
+        assert_eq!(facts(newer), (3, Some(70), 900, Some("Critical".to_owned())));
+        assert_eq!((newer.name.as_deref(), &newer.bus), (Some("Ascend950PR"), &None));
     }
 
     #[test]

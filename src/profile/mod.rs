@@ -107,10 +107,10 @@ pub(crate) fn validate(options: &ProfileOptions, mut levels: Levels) -> Result<R
     };
     let summary = ProfileSummary { passed_over: passed_over.clone(), ..cross::describe(&facts, &wanted) };
     let report = cross::report(facts.clone(), findings.clone(), summary, &wanted, &levels);
-    let run = (&all, wanted.clone(), options.kind, &options.require_columns);
+    let run = (wanted.clone(), options.kind, &options.require_columns);
     let scanned = Scanned { wanted, passed_over, units: positions.into_iter().zip(facts).collect() };
     let part = Part { levels, own: findings.split_off(common), common: findings, scanned };
-    Ok(Report { shard: Some(shard.facts(all.len(), run, &part)?), ..report })
+    Ok(Report { shard: Some(shard.facts(&all, run, &part)?), ..report })
 }
 
 fn check_options(options: &ProfileOptions) -> Result<(), Error> {

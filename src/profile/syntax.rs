@@ -2,7 +2,7 @@
 
 use super::text::TRUNCATED;
 use crate::input::Window;
-use crate::input::json::{Fault, Kind, MAX_DEPTH, MAX_NUMBER, Problem, Value};
+use crate::input::json::{Fault, Kind, MAX_DEPTH, MAX_NUMBER, MAX_STRING, Problem, Value};
 use crate::report::words::quoted;
 use crate::report::{Place, Rule, Tally, rules};
 
@@ -17,7 +17,7 @@ rules! {
     why: "Python stops with a UnicodeDecodeError before it has read an event.";
 
     LIMIT = "trace/over-limit", Error, Profile,
-    what: "A value is nested more than 512 deep, or a number is longer than 1,024 bytes.",
+    what: "A value is nested more than 512 deep, a number is longer than 1,024 bytes, or a string than 256 MiB.",
     why: "No profiler writes such values, and other readers fail on them or run out of stack.";
 
     MISSING_KEY = "trace/missing-key", Error, Profile,
@@ -107,6 +107,7 @@ pub(super) fn report(
             }
             Problem::TooDeep => format!(" (over {MAX_DEPTH} levels)"),
             Problem::NumberTooLong => format!(" (over {MAX_NUMBER} bytes)"),
+            Problem::StringTooLong => format!(" (over {} MiB)", MAX_STRING >> 20),
             Problem::Expected(what) => format!(": expected {what}"),
             _ => String::new(),
         };
@@ -174,6 +175,7 @@ fn explain(problem: Problem, region: Region) -> (&'static Rule, &'static str, &'
         Problem::TrailingComma => ("a comma stands before a closing bracket", "delete the comma."),
         Problem::TooDeep => return (&LIMIT, "a value is nested too deeply", REWRITTEN_FIX),
         Problem::NumberTooLong => return (&LIMIT, "a number is too long", REWRITTEN_FIX),
+        Problem::StringTooLong => return (&LIMIT, "a string is too long", REWRITTEN_FIX),
         Problem::Expected(_) => (
             "the text is not JSON",
             "look at the text there. An unescaped quote in a name, an edit by hand, or two ranks that write to one \

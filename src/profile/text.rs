@@ -119,29 +119,22 @@ pub(super) fn refuse_foreign(source: &mut Source, expected: &str) -> Result<(), 
 }
 
 fn damage_finding(path: &Path, compression: Compression, damage: Damage) -> Finding {
-    let format = compression.name();
-    let (offset, finding) = match damage {
-        Damage::Unreadable(error) => return walk::failure(path, &error),
-        Damage::Cut { offset } => {
-            (offset, TRUNCATED.finding(format!("the {format} stream stops before its end mark"), TRUNCATED_FIX))
-        }
-        Damage::Corrupt { offset, reason } => (
-            offset,
-            CORRUPT.finding(
-                format!("the {format} stream is damaged: {reason}"),
-                "copy the file again and compare checksums. If the source is damaged too, check that no two ranks \
-                 write to this path, and profile again.",
+    let (offset, message) = match damage.describe(compression) {
+        Ok(described) => described,
+        Err(error) => return walk::failure(path, error),
+    };
+    let finding = match damage {
+        Damage::Cut { .. } => TRUNCATED.finding(message, TRUNCATED_FIX),
+        Damage::Trailing { .. } => TRAILING.finding(
+            message,
+            format!(
+                "give each rank and step a path of its own. `head -c {offset} FILE > OUT` keeps the part that is whole."
             ),
         ),
-        Damage::Trailing { offset } => (
-            offset,
-            TRAILING.finding(
-                format!("other bytes follow the end of the {format} stream"),
-                format!(
-                    "give each rank and step a path of its own. `head -c {offset} FILE > OUT` keeps the part that is \
-                     whole."
-                ),
-            ),
+        _ => CORRUPT.finding(
+            message,
+            "copy the file again and compare checksums. If the source is damaged too, check that no two ranks write \
+             to this path, and profile again.",
         ),
     };
     Finding { offset: Some(offset), ..finding }

@@ -26,6 +26,13 @@ pub(super) fn is_aside(finding: &Finding) -> bool {
     finding.severity == Severity::Note && finding.rule.starts_with("rl-insight/")
 }
 
+/// Its path, unless that is a node, a device or standard input.
+pub(super) fn file<'a, S>(report: &Report<S>, finding: &'a Finding) -> Option<&'a str> {
+    let is_on_node =
+        ["sysinfo", "probe-gpu"].contains(&report.command) || (report.command == "merge" && finding.host.is_some());
+    finding.path.as_deref().filter(|path| *path != "-" && !is_on_node)
+}
+
 pub(super) fn place(finding: &Finding) -> Option<String> {
     let mut text = finding.path.clone()?;
     text.extend(finding.line.iter().chain(&finding.column).map(|number| format!(":{number}")));

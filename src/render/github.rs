@@ -25,7 +25,7 @@ pub(super) fn report<S: Summary>(out: &mut dyn Write, report: &Report<S>, detail
         };
         let properties = [
             ("title", Some(format!("mlvet {}", finding.rule))),
-            ("file", finding.path.as_deref().map(in_workspace)),
+            ("file", describe::file(report, finding).map(in_workspace)),
             ("line", finding.line.map(|line| line.to_string())),
             ("col", finding.column.map(|column| column.to_string())),
         ];
@@ -40,8 +40,8 @@ pub(super) fn report<S: Summary>(out: &mut dyn Write, report: &Report<S>, detail
     if detail == Detail::Quiet { Ok(()) } else { human::verdict(out, report, Style::for_file(detail)) }
 }
 
-/// An annotation finds its file from the top of the checkout, whatever the step's folder.
-fn in_workspace(path: &str) -> String {
+/// GitHub finds a file from the top of the checkout, whatever the step's folder.
+pub(super) fn in_workspace(path: &str) -> String {
     let inside = |workspace| Some(absolute(path).ok()?.strip_prefix(workspace).ok()?.to_owned());
     let inside = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from).and_then(inside);
     let inside = inside.filter(|inside| Path::new(path).exists() && !inside.as_os_str().is_empty());

@@ -81,6 +81,11 @@ pub(crate) trait Summary: Serialize {
     /// Adds its pictures to the HTML page.
     fn draw(&self, _figures: &mut Figures) {}
 
+    /// What the page shows as text beneath them.
+    fn write_for_page(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
+        self.write(out, style)
+    }
+
     /// The verdict where one that counts the inputs that passed would mislead.
     fn verdict(&self, _is_ok: bool) -> Option<String> {
         None

@@ -32,6 +32,12 @@ impl Summary for ReplaySummary {
         html::tokens::draw(figures, self);
     }
 
+    fn write_for_page(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
+        let mut undrawn = self.clone();
+        (undrawn.shown, undrawn.histogram) = (Vec::new(), Vec::new());
+        undrawn.write(out, style)
+    }
+
     fn write(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
         self.shown.iter().try_for_each(|sample| write_sample(out, sample, style))?;
         let header =

@@ -7,6 +7,7 @@ use mlvet::{Finding, Report};
 use serde_json::{Value, json};
 
 use super::escape::percent;
+use super::github::in_workspace;
 use super::{describe, escape, rules};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -28,9 +29,11 @@ pub(super) fn report<S>(out: &mut dyn Write, report: &Report<S>) -> io::Result<(
     };
     let result = |finding: &Finding| {
         // Code scanning refuses a result with no location.
-        let path = finding.path.as_deref().unwrap_or(".");
-        let related = finding.related.iter().enumerate().map(|(id, it)| {
-            let mut location = location(it.path.as_deref().unwrap_or(path), (it.line, it.column), &it.pointer);
+        let file = describe::file(report, finding);
+        let path = file.unwrap_or(".");
+        let name = finding.path.clone().filter(|_| file.is_none()).or(finding.pointer.clone());
+        let related = finding.related.iter().filter(|_| file.is_some()).enumerate().map(|(id, it)| {
+            let mut location = location(it.path.as_deref().unwrap_or(path), it.line, &it.pointer);
             location["id"] = json!(id);
             location
         });
@@ -39,7 +42,7 @@ pub(super) fn report<S>(out: &mut dyn Write, report: &Report<S>) -> io::Result<(
             "ruleIndex": ids.partition_point(|id| **id < finding.rule),
             "level": finding.severity,
             "message": message([finding.message.clone()].into_iter().chain(describe::details(finding))),
-            "locations": [location(path, (finding.line, finding.column), &finding.pointer)],
+            "locations": [location(path, finding.line, &name)],
             "relatedLocations": Vec::from_iter(related),
             "occurrenceCount": finding.count.max(1),
         })
@@ -50,6 +53,7 @@ pub(super) fn report<S>(out: &mut dyn Write, report: &Report<S>) -> io::Result<(
             "version": env!("CARGO_PKG_VERSION"),
             "rules": Vec::from_iter(used.values().map(rule)),
         }},
+        "columnKind": "unicodeCodePoints",
         "results": Vec::from_iter(report.findings.iter().map(result)),
     });
     super::json(out, &json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
@@ -61,14 +65,13 @@ fn message(lines: impl IntoIterator<Item = String>) -> Value {
     json!({"text": lines.into_iter().map(safe).collect::<Vec<_>>().join("\n")})
 }
 
-fn location(path: &str, (line, column): (Option<u64>, Option<u64>), pointer: &Option<String>) -> Value {
-    let uri = percent(path.trim_start_matches("./"), |c| c.is_ascii_alphanumeric() || "/-._~".contains(c));
+fn location(path: &str, line: Option<u64>, pointer: &Option<String>) -> Value {
+    let uri = percent(&in_workspace(path), |c| c.is_ascii_alphanumeric() || "/-._~".contains(c));
     let uri = if uri.starts_with('/') { format!("file://{uri}") } else { uri };
     let mut location = json!({"physicalLocation": {"artifactLocation": {"uri": uri}}});
-    for (key, value) in [("startLine", line), ("startColumn", line.and(column))] {
-        if let Some(value) = value.filter(|&value| value > 0) {
-            location["physicalLocation"]["region"][key] = json!(value);
-        }
+    // SARIF has no column in bytes, so only the message gives it.
+    if let Some(line) = line.filter(|&line| line > 0) {
+        location["physicalLocation"]["region"] = json!({"startLine": line});
     }
     if let Some(pointer) = pointer {
         location["logicalLocations"] = json!([{"fullyQualifiedName": pointer}]);

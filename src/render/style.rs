@@ -146,9 +146,9 @@ impl Style {
         let fits =
             |lines: &[String]| self.width.is_none_or(|width| lines.iter().all(|line| display_width(line) <= width));
         let layout = |names| (names, aligned(header, &rows, names, first_number));
-        if let Some((names, lines)) =
-            (0..=first_number.min(2).min(header.len() - 1)).map(layout).find(|(_, lines)| fits(lines))
-        {
+        // In a table of words alone, only the first column names a row.
+        let most = if first_number < header.len() { first_number.min(2) } else { 1 };
+        if let Some((names, lines)) = (0..=most).map(layout).find(|(_, lines)| fits(lines)) {
             writeln!(out, "{}", self.bold(&lines[0]))?;
             for (row, line) in rows.iter().zip(&lines[1..]) {
                 if names > 0 {

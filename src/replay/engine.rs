@@ -86,10 +86,9 @@ impl Engine {
             labels: options.labels.unwrap_or(labels),
             mask: options.mask.unwrap_or(mask),
         };
-        let trains_on_completion = options.trainer == Trainer::Trl && options.mask.is_none();
         let chat = model.as_ref().filter(|_| settings.chat_template.is_some());
         let chat = chat
-            .map(|model| Chat::new(template, model, settings.mask, trains_on_completion))
+            .map(|model| Chat::new(template, model, settings.mask, options.masks_prompt()))
             .transpose()
             .map_err(rejected)?;
         let command = match &transform {

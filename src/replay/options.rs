@@ -95,6 +95,11 @@ impl ReplayOptions {
         }
     }
 
+    /// Whether only the completion of a prompt is trained on, as TRL does unless it is given a mask.
+    pub(super) fn masks_prompt(&self) -> bool {
+        self.trainer == Trainer::Trl && self.mask.is_none()
+    }
+
     /// The splits that are there, by name.
     pub(super) fn splits(&self) -> impl Iterator<Item = (&'static str, &[PathBuf])> {
         let all = [("train", &self.train[..]), ("validation", &self.validation), ("test", &self.test)];

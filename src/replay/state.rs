@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::engine::Engine;
-use super::options::ReplayOptions;
+use super::model;
+use super::options::{Mask, ReplayOptions};
 use super::source::File;
 use crate::report::Error;
-use crate::run::output::{Pending, write_whole};
+use crate::run::output::{Pending, Target, write_whole};
 
 const VERSION: u32 = 1;
 /// How much work a kill can cost.
@@ -28,6 +29,9 @@ pub(super) struct State {
     /// Digests, in hexadecimal because a JSON number may lose bits.
     data: String,
     settings: String,
+    /// Whether a prompt is masked although the mask is `all`, which `settings` does not cover. Older states do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    masks_prompt: Option<bool>,
     /// The records among them that had an error.
     pub(super) errors: u64,
     /// The length and the digest of the output so far, if there is one.
@@ -66,7 +70,17 @@ impl State {
         }
         let order = serde_json::json!([engine.digest(), options.shuffle_buffer, options.seed]).to_string();
         let [data, settings] = [data.digest(), xxh3_64(order.as_bytes())].map(|digest| format!("{digest:016x}"));
-        Ok(State { version: VERSION, position: 0, epoch: options.epoch, data, settings, errors: 0, output: None })
+        let masks_prompt = (engine.settings.mask == Mask::All).then(|| options.masks_prompt());
+        Ok(State {
+            version: VERSION,
+            position: 0,
+            epoch: options.epoch,
+            data,
+            settings,
+            masks_prompt,
+            errors: 0,
+            output: None,
+        })
     }
 
     /// The state in `text`, if it is of the same stream as this one. Otherwise, why not.
@@ -84,7 +98,9 @@ impl State {
         match () {
             _ if saved.data != self.data => Err("it is from other data".to_owned()),
             _ if saved.epoch != self.epoch => Err(format!("it is from epoch {}", saved.epoch)),
-            _ if saved.settings != self.settings => {
+            _ if saved.settings != self.settings
+                || saved.masks_prompt.is_some_and(|it| Some(it) != self.masks_prompt) =>
+            {
                 Err("it is from other settings, or another tokenizer or template".to_owned())
             }
             _ => Ok(saved),
@@ -116,12 +132,12 @@ fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
 
 /// Refuses outputs that would replace an input, or each other.
 pub(super) fn check_paths(options: &ReplayOptions, files: &[File]) -> Result<(), Error> {
-    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let others =
-        [&options.tokenizer, &options.chat_template].into_iter().flatten().map(Path::new).filter(|it| it.is_file());
-    let mut taken: Vec<_> = files.iter().map(|file| &*file.path).chain(others).map(real).collect();
+    let model = options.tokenizer.iter().flat_map(|name| model::files(name.as_ref()));
+    let others = options.chat_template.iter().map(PathBuf::from).chain(options.run.config.path().map(Path::to_owned));
+    let read = files.iter().map(|file| file.path.clone()).chain(model).chain(others).filter(|path| path.exists());
+    let mut taken: Vec<_> = read.map(|path| Target::of(&path)).collect();
     for path in [&options.output, &options.state].into_iter().flatten() {
-        if taken.contains(&real(path)) {
+        if taken.contains(&Target::of(path)) {
             return Err(Error::InvalidOption(format!(
                 "`{}` is also an input or another output; write it elsewhere",
                 path.display()
@@ -130,7 +146,7 @@ pub(super) fn check_paths(options: &ReplayOptions, files: &[File]) -> Result<(),
         if path.exists() && !path.is_file() {
             return Err(Error::InvalidOption(format!("`{}` is not a regular file", path.display())));
         }
-        taken.push(real(path));
+        taken.push(Target::of(path));
     }
     Ok(())
 }

@@ -176,6 +176,10 @@ impl Finding {
         Finding { severity: Severity::Warning, ..self }
     }
 
+    pub(crate) fn into_note(self) -> Self {
+        Finding { severity: Severity::Note, ..self }
+    }
+
     pub(crate) fn times(self, count: u64) -> Self {
         Finding { count, ..self }
     }

@@ -44,7 +44,10 @@ impl Layer {
 
     /// `None` is left out.
     fn decide(&self, severity: Option<Severity>, finding: &Finding) -> Option<Severity> {
-        let matching = self.chosen.iter().filter(|(prefix, _)| finding.rule.starts_with(prefix.as_str()));
+        // Whoever relaxes a group of rules does not mean to pass a run that checked nothing.
+        let needs_full_id = finding.rule.contains("/nothing-to-");
+        let is_meant = |prefix: &str| finding.rule == prefix || (finding.rule.starts_with(prefix) && !needs_full_id);
+        let matching = self.chosen.iter().filter(|(prefix, _)| is_meant(prefix));
         let covers = |paths: &Patterns| finding.path.as_ref().is_some_and(|path| paths.cover(Path::new(path)));
         // Of prefixes that are equally long, `max_by_key` takes the last.
         let chosen = matching.max_by_key(|(prefix, _)| prefix.len());
@@ -90,7 +93,11 @@ impl Levels {
     }
 
     fn severity(&self, finding: &Finding) -> Option<Severity> {
-        let layers = self.settings.iter().chain(&self.flags);
-        layers.fold(Some(finding.severity), |severity, layer| layer.decide(severity, finding))
+        // A later layer can bring back what an earlier one left out.
+        let mut severity = Some(finding.severity);
+        for layer in self.settings.iter().chain(&self.flags) {
+            severity = layer.decide(severity, finding);
+        }
+        severity
     }
 }

@@ -1,4 +1,4 @@
-//! Names that are constants in a fresh report, and text in one that is read back.
+//! Names that are constants in the code, and text in a catalogue or a report that is read back.
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
@@ -9,18 +9,18 @@ use serde::{Deserialize, Deserializer};
 pub(crate) type Name = &'static str;
 
 /// Each different name is allocated once, and kept for good.
-fn kept(name: String) -> Name {
+pub(crate) fn keep(name: &str) -> Name {
     static KNOWN: Mutex<BTreeSet<Name>> = Mutex::new(BTreeSet::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    let name = known.get(name.as_str()).copied().unwrap_or_else(|| name.leak());
+    let name = known.get(name).copied().unwrap_or_else(|| name.to_owned().leak());
     known.insert(name);
     name
 }
 
 pub(crate) fn read<'de, D: Deserializer<'de>>(input: D) -> Result<Name, D::Error> {
-    String::deserialize(input).map(kept)
+    String::deserialize(input).map(|name| keep(&name))
 }
 
 pub(crate) fn read_if_any<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Name>, D::Error> {
-    Option::deserialize(input).map(|name| name.map(kept))
+    Option::<String>::deserialize(input).map(|name| name.as_deref().map(keep))
 }

@@ -72,6 +72,9 @@ impl TryFrom<Written> for Patterns {
             let parse = |text: &str| Pattern::new(text).map_err(|error| format!("`{glob}` is no glob: {}", error.msg));
             match glob.trim_end_matches('/') {
                 "" | "." | ".." => return Err(format!("`{glob}` names no file or folder; `*` matches all")),
+                _ if glob.starts_with('!') || glob.split_once('{').is_some_and(|(_, rest)| rest.contains(',')) => {
+                    return Err(format!("`{glob}`: globs here have no `!` or `{{a,b}}`; list each one that is meant"));
+                }
                 name if !name.contains('/') => names.push(parse(name)?),
                 path => {
                     let full = without_dots(&Path::new(&Pattern::escape(&written.root)).join(path));

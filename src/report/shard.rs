@@ -16,7 +16,7 @@ pub struct ShardFacts {
     pub count: u32,
     /// The inputs of all shards together.
     pub inputs: u64,
-    /// It is equal in the shards of one run, and covers the inputs, the settings and the release.
+    /// It is equal in the shards of one run, and has three parts between slashes: the release, the inputs and the settings.
     pub(crate) digest: String,
     /// The version of `facts`.
     pub(crate) version: u32,

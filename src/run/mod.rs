@@ -5,13 +5,17 @@ pub(crate) mod guard;
 mod meter;
 pub(crate) mod output;
 mod shard;
+pub(crate) mod steady;
 pub(crate) mod threads;
 pub(crate) mod walk;
 
-use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::{env, fmt};
+
+use rustix::process::{Resource, getrlimit};
 
 pub use config::Config;
 pub(crate) use meter::Meter;
@@ -35,7 +39,7 @@ type Callback = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct RunOptions {
-    /// The number of threads. The default is one for each usable core.
+    /// The number of threads. The default is one for each usable core. A low limit on open files lowers it.
     pub jobs: Option<NonZeroUsize>,
     /// Report warnings as errors.
     pub strict: bool,
@@ -54,7 +58,10 @@ impl RunOptions {
     }
 
     pub(crate) fn threads(&self) -> usize {
-        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+        let wanted = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        // A thread has up to three files open, and the process a dozen of its own.
+        let files = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+        wanted.min(usize::try_from(files.saturating_sub(12) / 3).unwrap_or(usize::MAX)).max(1)
     }
 }
 
@@ -65,4 +72,10 @@ impl fmt::Debug for RunOptions {
         fields.field("jobs", jobs).field("strict", strict).field("levels", levels).field("config", config);
         fields.finish_non_exhaustive()
     }
+}
+
+/// The user's folder for caches.
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty());
+    chosen.map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")))
 }

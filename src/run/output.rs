@@ -4,7 +4,7 @@
 
 use std::fs::{File, Permissions};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
@@ -16,6 +16,27 @@ const PREFIX: &str = ".mlvet-";
 /// The folder that holds `path`, as a path that can be shown and opened.
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// What a path leads to, whichever way it is spelt or linked.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Target {
+    /// Its device and inode.
+    Existing(u64, u64),
+    New(PathBuf),
+}
+
+impl Target {
+    pub(crate) fn of(path: &Path) -> Self {
+        let spelling = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+        let new = |_| Target::New(spelling().unwrap_or_else(|| path.to_owned()));
+        path.metadata().map_or_else(new, |metadata| Target::Existing(metadata.dev(), metadata.ino()))
+    }
+
+    /// What `path` leads to and each folder above that, if it exists.
+    pub(crate) fn and_its_folders(path: &Path) -> Vec<Self> {
+        path.canonicalize().map_or(Vec::new(), |real| real.ancestors().map(Target::of).collect())
+    }
 }
 
 /// A temporary file that takes the place of another when it is finished, and is deleted otherwise.
@@ -36,7 +57,10 @@ impl Pending {
                 let mut builder = Builder::new();
                 builder.prefix(PREFIX).permissions(Permissions::from_mode(MODE));
                 // tempfile's own message names the temporary file, which means nothing to the user.
-                let named = builder.tempfile_in(folder_of(&path)).map_err(|error| io::Error::from(error.kind()))?;
+                let named = builder.tempfile_in(folder_of(&path)).map_err(|error| match error.kind() {
+                    kind @ io::ErrorKind::NotFound => io::Error::new(kind, "its folder does not exist"),
+                    kind => kind.into(),
+                })?;
                 let (file, name) = named.into_parts();
                 (file, Some(name))
             }

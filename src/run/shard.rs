@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::env;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::str::FromStr;
 
 use serde::Serialize;
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use crate::report::{Error, Part, ShardFacts, Unparsed};
 
@@ -54,17 +54,22 @@ impl Shard {
         order
     }
 
-    /// `run` is all that its shards must agree on, beyond their levels.
-    pub(crate) fn facts(self, inputs: usize, run: impl Hash, part: &Part<impl Serialize>) -> Result<ShardFacts, Error> {
-        let mut hasher = Xxh3Default::new();
-        (env!("CARGO_PKG_VERSION"), &part.levels, run).hash(&mut hasher);
+    /// All shards of a run must agree on its `inputs`, its `options` and its levels.
+    pub(crate) fn facts(
+        self,
+        inputs: &[impl Hash],
+        options: impl Hash,
+        part: &Part<impl Serialize>,
+    ) -> Result<ShardFacts, Error> {
+        let hasher = Xxh3DefaultBuilder;
+        let digests = (hasher.hash_one(inputs), hasher.hash_one((options, &part.levels)));
         let facts = serde_json::value::to_raw_value(part)
             .map_err(|error| Error::InvalidOption(format!("the shard's facts cannot be written: {error}")))?;
         Ok(ShardFacts {
             index: self.index,
             count: self.count,
-            inputs: inputs as u64,
-            digest: format!("{:016x}", hasher.digest()),
+            inputs: inputs.len() as u64,
+            digest: format!("{}/{:016x}/{:016x}", env!("CARGO_PKG_VERSION"), digests.0, digests.1),
             version: ShardFacts::VERSION,
             facts: Unparsed(facts),
         })
@@ -83,14 +88,18 @@ impl Shard {
         let first = number("SLURM_ARRAY_TASK_MIN")?.unwrap_or(0);
         let step = number("SLURM_ARRAY_TASK_STEP")?.unwrap_or(1).max(1);
         let array = pair("SLURM_ARRAY_TASK_ID", "SLURM_ARRAY_TASK_COUNT")?;
+        // A batch script is one process, whatever tasks its job has.
+        let alone = task.is_none().then(|| variable("ENVIRONMENT").is_some_and(|it| it == "BATCH"));
+        let whole_job =
+            pair("SLURM_PROCID", "SLURM_NTASKS")?.zip(alone).map(|(it, alone)| if alone { (0, 1) } else { it });
         let found = [
             by_hand.filter(|_| is_torchrun),
             pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")?,
             pair("PMI_RANK", "PMI_SIZE")?,
             task,
             array.map(|(id, count)| (id.saturating_sub(first) / step, count)),
-            pair("SLURM_PROCID", "SLURM_NTASKS")?.filter(|_| task.is_none()),
-            by_hand,
+            whole_job,
+            by_hand.filter(|_| alone != Some(true)),
         ];
         let found = || found.into_iter().flatten();
         let why = "no launcher's variables are set; start it with srun, mpirun or torchrun, or give I/N";
@@ -149,6 +158,7 @@ mod tests {
             (ARRAY.to_owned(), Some((2, 6))),
             ("SLURM_PROCID=1 SLURM_NTASKS=2".to_owned(), Some((1, 2))),
             ("SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_STEP_NUM_TASKS=1".to_owned(), Some((0, 1))),
+            ("SLURM_PROCID=0 SLURM_NTASKS=2 ENVIRONMENT=BATCH RANK=0 WORLD_SIZE=2".to_owned(), Some((0, 1))),
             ("RANK=1 WORLD_SIZE=2".to_owned(), Some((1, 2))),
             ("RANK=2 WORLD_SIZE=2".to_owned(), None),
             ("RANK=x WORLD_SIZE=2".to_owned(), None),

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::Config;
-use crate::report::{Finding, rules};
+use super::steady::{Changed, Steady};
+use crate::report::{Finding, Place, rules};
 
 rules! {
     NOT_FOUND = "input/not-found", Error, Configuration,
@@ -18,6 +19,10 @@ rules! {
     UNREADABLE = "input/unreadable", Error, Configuration,
     what: "A file or folder cannot be read.",
     why: "What is in it has not been checked, and the job that needs it will probably fail the same way.";
+
+    EXCLUDED = "input/excluded", Note, Configuration,
+    what: "The settings or `--exclude` have left out datasets, logs or folders. Profiles list theirs as passed over.",
+    why: "The verdict does not cover them.";
 }
 
 /// The path that stands for standard input.
@@ -84,6 +89,16 @@ pub(crate) fn walk(arguments: &[PathBuf], config: &Config, is_leaf: impl Fn(&Pat
 }
 
 impl Tree {
+    /// A note on the folders that were excluded, and the files for which `is_wanted` holds.
+    pub(crate) fn exclusions(&self, is_wanted: impl Fn(&Path) -> bool) -> Option<Finding> {
+        let paths = self.entries.iter().filter(|entry| matches!(entry.what, What::Excluded)).map(|entry| &entry.path);
+        let paths: Vec<_> = paths.filter(|path| is_wanted(path) || path.is_dir()).collect();
+        let (first, others) = paths.split_first()?;
+        let finding =
+            EXCLUDED.finding("not checked: it is excluded", "none is needed. To check it, give its own path.");
+        Some(finding.in_file(first).times(paths.len() as u64).also_at(others.iter().map(Place::file)))
+    }
+
     fn descend(
         &mut self,
         start: PathBuf,
@@ -106,7 +121,7 @@ impl Tree {
             return;
         }
 
-        let mut below = WalkDir::new(&start).min_depth(1).sort_by_file_name().into_iter();
+        let mut below = WalkDir::new(&start).min_depth(1).max_open(1).sort_by_file_name().into_iter();
         while let Some(next) = below.next() {
             let found = match next {
                 Ok(found) => found,
@@ -172,14 +187,27 @@ fn expand(argument: &Path) -> Option<Vec<PathBuf>> {
     Some(paths.filter(|path| whole.matches_path_with(path, how)).collect())
 }
 
-/// Opens a file, or standard input for `-`.
+/// Opens a file, or standard input for `-`. Reading a file to its end fails if its size has changed.
 pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
+    if path == Path::new(STDIN) { open_growing(path) } else { Ok(Box::new(Steady::new(File::open(path)?)?)) }
+}
+
+/// The same for a log, to which a job may still be writing.
+pub(crate) fn open_growing(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     Ok(if path == Path::new(STDIN) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+/// The finding for a pipe, socket or device that lies in a folder under the name of an input.
+pub(crate) fn unopened(path: &Path) -> Finding {
+    let message = "it was not read, since it is no ordinary file and reading it could block for ever";
+    UNREADABLE.finding(message, "remove it, or give its own path if something writes to it.").in_file(path)
 }
 
 /// The finding for a path that the system would not open or read.
 pub(crate) fn failure(path: &Path, error: &io::Error) -> Finding {
-    let finding = if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) {
+    let finding = if let Some(changed) = error.get_ref().and_then(|inner| inner.downcast_ref::<Changed>()) {
+        changed.finding()
+    } else if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) {
         UNREADABLE.finding(
             format!("it cannot be read: {error}"),
             "check its permissions and links with `ls -l`, and that its file system is mounted and healthy.",

@@ -195,7 +195,7 @@ class Page(unittest.TestCase):
         seeds[40:52, 0, 1, 0, 0, 0], seeds[180], targets[180], climate[120] = np.nan, seeds[7], targets[7], 0
         np.savez(self.folder / "train.npz", seeds=seeds, targets=targets, climate=climate)
         self.open("check-dataset", "train.npz")
-        self.assertIn("all-zero-sample: 120. Samples with non-finite: 40-51.", self.texts("figcaption")[0])
+        self.assertIn("all-zero-sample: at sample 120. non-finite: at sample 40-51.", self.texts("figcaption")[0])
         self.assertEqual(self.texts("svg text.warning"), ["all-zero-sample", "duplicate-sample"])
         self.assertEqual(len(self.all("rect")), 4 * 3)
 

@@ -47,7 +47,7 @@ fn operators(verdict: &Verdict) -> &Value {
 fn what_real_pytorch_saves_gives_its_values() {
     let files = std::fs::read_dir("tests/data/tensors").unwrap().map(|entry| entry.unwrap().path());
     let same: Vec<_> = files.filter(|path| path.to_str().unwrap().contains("same-")).collect();
-    assert_eq!(same.len(), 12);
+    assert_eq!(same.len(), 13);
     for file in same {
         let folder = Folder::new().file(path(7, 2, 5), std::fs::read(&file).unwrap());
         assert_eq!(folder.check(". --export t.csv").loud(), NONE, "{file:?}");

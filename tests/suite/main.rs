@@ -7,8 +7,11 @@ mod damage;
 mod dataset;
 mod diagnose;
 mod discovery;
+#[cfg(target_os = "linux")]
+mod docs;
 mod export;
 mod gmm;
+mod layout;
 mod library;
 mod memory;
 #[cfg(target_os = "linux")]
@@ -20,3 +23,5 @@ mod replay;
 mod support;
 mod tables;
 mod torch;
+#[cfg(target_os = "linux")]
+mod trust;

@@ -30,7 +30,7 @@ impl<'f> FastReader<'f> {
         }
     }
 
-    #[cfg(test)]
+    #[cfg(any(test, fuzzing))]
     pub(super) fn portable(self) -> Self {
         FastReader { best: None, ..self }
     }

@@ -28,6 +28,7 @@ pub(crate) enum Problem {
     TrailingComma,
     TooDeep,
     NumberTooLong,
+    StringTooLong,
     /// Something else was due; the text says what.
     Expected(&'static str),
 }

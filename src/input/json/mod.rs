@@ -14,6 +14,8 @@
 mod fast;
 mod fault;
 mod gaps;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod oracle;
 mod record;
 mod scanner;
 #[cfg(test)]
@@ -31,6 +33,8 @@ use super::{Position, Window};
 pub(crate) const MAX_DEPTH: usize = 512;
 /// The most bytes in one number.
 pub(crate) const MAX_NUMBER: usize = 1024;
+/// The most bytes in one string. The longest in real traces, a list of shapes or a stack, has a few million.
+pub(crate) const MAX_STRING: u64 = 256 << 20;
 /// The most bytes that are kept of a field's text. A longer string is still checked to its end.
 const MAX_KEPT: usize = 1 << 16;
 
@@ -47,6 +51,6 @@ impl Layout {
     /// Whether `byte` is white space that may stand inside a record.
     #[inline(always)]
     fn is_space(self, byte: u8) -> bool {
-        matches!(byte, b' ' | b'\t') || (self == Layout::Document && matches!(byte, b'\n' | b'\r'))
+        (byte == b' ') | (byte == b'\t') | ((self == Layout::Document) & ((byte == b'\n') | (byte == b'\r')))
     }
 }

@@ -3,7 +3,7 @@
 use memchr::memchr2;
 
 use super::record::{Origin, Slots, UNWANTED};
-use super::{Fault, Fields, Kind, Layout, MAX_DEPTH, MAX_KEPT, MAX_NUMBER, Problem, Record, Window, token};
+use super::{Fault, Fields, Kind, Layout, MAX_DEPTH, MAX_KEPT, MAX_NUMBER, MAX_STRING, Problem, Record, Window, token};
 use crate::input::vector::{Portable, Vector};
 
 /// Reads one token or value at a time. The caller walks the outer levels of the document.
@@ -32,7 +32,7 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub(crate) fn peek(&mut self) -> Option<u8> {
         let layout = self.layout;
-        let found = self.window.seek(|text| text.iter().position(|&byte| !layout.is_space(byte)));
+        let found = self.window.seek(|text| after_space(text, layout));
         found.then(|| self.window.rest()[0])
     }
 
@@ -46,7 +46,7 @@ impl<'a> Scanner<'a> {
 
     /// In JSON lines, moves to the next line that is not blank. Returns false at the end.
     pub(crate) fn next_line(&mut self) -> bool {
-        self.window.seek(|text| text.iter().position(|&byte| !Layout::Document.is_space(byte)))
+        self.window.seek(|text| after_space(text, Layout::Document))
     }
 
     /// In JSON lines, passes over what is left of the line.
@@ -186,8 +186,14 @@ impl<'a> Scanner<'a> {
     fn string(&mut self, keep: bool) -> Result<(), Fault> {
         let limit = self.kept.len() + if keep { MAX_KEPT } else { 0 };
         self.window.advance(1);
+        let last = self.window.offset() + MAX_STRING;
         loop {
-            self.take(plain_text(self.window.rest()), limit);
+            // One byte too many is read, so that the fault is at the same place whatever the window.
+            let room = (last + 1).saturating_sub(self.window.offset());
+            self.take(plain_text(self.window.rest()).min(room as usize), limit);
+            if self.window.offset() > last {
+                return Err(self.fault(Problem::StringTooLong));
+            }
             // Twelve bytes hold the longest character: two escaped halves of a surrogate pair.
             let text = self.window.want(12);
             let step = match text.first() {
@@ -257,6 +263,19 @@ impl<'a> Scanner<'a> {
         keep_up_to(&mut self.kept, &self.window.rest()[..length], limit);
         self.window.advance(length);
     }
+}
+
+/// The index of the first byte that is no white space.
+#[inline]
+fn after_space(text: &[u8], layout: Layout) -> Option<usize> {
+    let find = |text: &[u8]| text.iter().position(|&byte| !layout.is_space(byte));
+    let (near, far) = text.split_at(text.len().min(32));
+    find(near).or_else(|| {
+        // With no early exit inside a block, the compiler uses vector instructions.
+        let is_blank = |block: &&[u8; 64]| block.iter().fold(true, |all, &byte| all & layout.is_space(byte));
+        let blank = 64 * far.as_chunks().0.iter().take_while(is_blank).count();
+        Some(near.len() + blank + find(&far[blank..])?)
+    })
 }
 
 #[inline]

@@ -141,12 +141,17 @@ struct View<'a> {
 impl<'a> View<'a> {
     fn of(pickle: &Pickle<'a>) -> Result<Self, Refusal> {
         let objects = &pickle.objects;
-        let call = |id: Id| match objects[id] {
-            Object::Call(name, arguments) => match (&objects[name], &objects[arguments]) {
-                (Object::Name(name), Object::Tuple(arguments)) => Some((*name, &arguments[..])),
-                _ => None,
-            },
+        let apply = |name: Id, arguments: Id| match (&objects[name], &objects[arguments]) {
+            (Object::Name(name), Object::Tuple(arguments)) => Some((*name, &arguments[..])),
             _ => None,
+        };
+        let call = |id: Id| {
+            let Object::Call(name, arguments) = objects[id] else { return None };
+            match apply(name, arguments)? {
+                // A tensor with attributes of its own.
+                ("_rebuild_from_type_v2", &[builder, _type, arguments, _attributes]) => apply(builder, arguments),
+                plain => Some(plain),
+            }
         };
         let root = match call(pickle.root) {
             Some(("_rebuild_parameter", [tensor, ..])) => *tensor,

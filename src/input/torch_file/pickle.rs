@@ -35,7 +35,8 @@ fn is_allowed(module: &str, name: &str) -> bool {
     match module {
         "torch._utils" => ["_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_parameter"].contains(&name),
         "torch_npu.utils.storage" => name == "_rebuild_npu_tensor",
-        "torch" | "torch.storage" => name == "UntypedStorage" || super::element(name).is_some(),
+        "torch._tensor" => name == "_rebuild_from_type_v2",
+        "torch" | "torch.storage" => ["Tensor", "UntypedStorage"].contains(&name) || super::element(name).is_some(),
         "collections" => name == "OrderedDict",
         _ => false,
     }

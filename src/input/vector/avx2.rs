@@ -1,4 +1,4 @@
-//! [`Vector`] in AVX2. All of the crate's `unsafe` is here.
+//! [`Vector`] in AVX2.
 
 use std::arch::x86_64::*;
 

@@ -93,9 +93,12 @@ pub(crate) fn check(
 }
 
 impl NodeSummary {
+    pub(crate) fn host(&self) -> Option<&String> {
+        self.system.as_ref().map(|it| &it.host.name).or(self.probe.as_ref().map(|it| &it.host))
+    }
+
     fn about(&self, finding: Finding) -> Finding {
-        let host = self.system.as_ref().map(|it| &it.host.name).or(self.probe.as_ref().map(|it| &it.host));
-        Finding { host: host.cloned(), ..finding.in_file(&self.name) }
+        Finding { host: self.host().cloned(), ..finding.in_file(&self.name) }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Names the nodes that differ from most.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::NodeSummary;
@@ -71,14 +72,6 @@ impl NodeSummary {
         let probed = || self.probe.iter().flat_map(|it| &it.devices).filter(|it| it.device != Device::Cpu);
         self.each_gpu(|gpu| gpu.name.clone()).or_else(|| distinct(probed().filter_map(|it| it.name.clone())))
     }
-
-    fn gpu_count(&self) -> u64 {
-        let count = match (&self.system, &self.probe) {
-            (Some(system), _) => system.usable_gpus().count(),
-            (None, probe) => probe.iter().flat_map(|it| &it.devices).filter(|it| it.device != Device::Cpu).count(),
-        };
-        count as u64
-    }
 }
 
 fn distinct(values: impl Iterator<Item = String>) -> Option<String> {
@@ -90,7 +83,12 @@ fn distinct(values: impl Iterator<Item = String>) -> Option<String> {
 type Differences<'a> = BTreeMap<(usize, &'static str), (&'static Rule, Vec<String>, &'a str)>;
 
 pub(super) fn check(nodes: &[NodeSummary], findings: &mut Vec<Finding>) {
-    check_counts(nodes, findings);
+    let listed = |node: &NodeSummary| Some(node.system.as_ref()?.usable_gpus().count());
+    let probed =
+        |node: &NodeSummary| Some(node.probe.as_ref()?.devices.iter().filter(|it| it.device != Device::Cpu).count());
+    // A GPU can be lost between the two commands, but a node is named only once.
+    let counts: BTreeMap<_, _> = odd_counts(nodes, probed).into_iter().chain(odd_counts(nodes, listed)).collect();
+    findings.extend(counts.into_values());
     let mut odd = Differences::new();
     for (rule, fact, value) in FACTS {
         compare(nodes, rule, fact, value, &mut odd);
@@ -152,20 +150,22 @@ fn who(count: usize, witness: &str) -> String {
     if count == 1 { witness.to_owned() } else { counted(count as u64, "node") }
 }
 
-fn check_counts(nodes: &[NodeSummary], findings: &mut Vec<Finding>) {
+fn odd_counts(nodes: &[NodeSummary], count: fn(&NodeSummary) -> Option<usize>) -> Vec<(&str, Finding)> {
     // GPUs get lost and do not appear, so the higher count decides a tie.
-    let mut counts: Vec<_> = nodes.iter().map(NodeSummary::gpu_count).collect();
-    counts.sort_unstable_by(|a, b| b.cmp(a));
-    let Some(usual) = most_frequent(counts.into_iter()) else { return };
-    let (alike, others): (Vec<_>, Vec<_>) = nodes.iter().partition(|node| node.gpu_count() == usual);
-    for node in others {
-        let (own, others) = (node.gpu_count(), who(alike.len(), &alike[0].name));
+    let mut counts: Vec<_> = nodes.iter().filter_map(|node| Some((count(node)?, node))).collect();
+    counts.sort_by_key(|(count, _)| Reverse(*count));
+    let usual = most_frequent(counts.iter().map(|(count, _)| *count)).unwrap_or(0);
+    let (alike, others): (Vec<_>, Vec<_>) = counts.into_iter().partition(|(count, _)| *count == usual);
+    let mut odd = Vec::new();
+    for (own, node) in others {
+        let (has, witness) = (counted(own as u64, "usable GPU"), &alike[0].1.name);
         let finding = GPU_COUNT.finding(
-            format!("{} has {}, against {usual} on {others}", node.name, counted(own, "usable GPU")),
+            format!("{} has {has}, against {usual} on {}", node.name, who(alike.len(), witness)),
             "on the nodes with fewer, compare `nvidia-smi -L` with `lspci` and CUDA_VISIBLE_DEVICES, and look for an \
              Xid in `dmesg`. Keep them out of the job until then, as with `sbatch --exclude`.",
         );
         let finding = if own > usual { finding.into_warning() } else { finding };
-        findings.push(node.about(finding).also_at([Place::file(&alike[0].name)]));
+        odd.push((node.name.as_str(), node.about(finding).also_at([Place::file(witness)])));
     }
+    odd
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::cuda::{Driver, Failure};
+use crate::node::child::End;
 use crate::node::gpu::Gpu;
 use crate::node::worker::{self, Request, tell};
 use crate::report::Error;
@@ -17,7 +18,10 @@ pub(in crate::node) enum Start {
     NoLibrary,
     Failed(Failure),
     /// How the child ended without an answer.
-    Silent(String),
+    Silent {
+        how: String,
+        is_hung: bool,
+    },
     /// The visible GPUs, in CUDA's order.
     Started(Vec<Gpu>),
 }
@@ -33,7 +37,8 @@ pub(in crate::node) struct Listing {
 pub(in crate::node) fn ask(limit: Duration) -> Result<Listing, Error> {
     let outcome = worker::ask(&Request::ListCuda, limit)?;
     let listing = outcome.messages().next();
-    Ok(listing.unwrap_or_else(|| Listing { version: None, start: Start::Silent(outcome.describe()) }))
+    let silent = || Start::Silent { how: outcome.describe(), is_hung: matches!(outcome.end, End::TimedOut(_)) };
+    Ok(listing.unwrap_or_else(|| Listing { version: None, start: silent() }))
 }
 
 /// The child's side of [`ask`]. It makes no context, and so takes no memory on any GPU.

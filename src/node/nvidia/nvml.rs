@@ -139,23 +139,36 @@ fn fault(error: &NvmlError) -> Option<String> {
 }
 
 /// Turns failed queries into missing fields, and keeps the first fault among them.
-struct Queries(Option<String>);
+#[derive(Default)]
+struct Queries {
+    fault: Option<String>,
+    /// Working GPUs, under WSL for one, answer a single query with Unknown Error. Lost ones answer many so.
+    has_unknown: bool,
+}
 
 impl Queries {
     fn get<T>(&mut self, result: Result<T, NvmlError>) -> Option<T> {
-        result.map_err(|error| self.0 = self.0.take().or(fault(&error))).ok()
+        if matches!(result, Err(NvmlError::Unknown)) && !std::mem::replace(&mut self.has_unknown, true) {
+            return None;
+        }
+        self.need(result)
+    }
+
+    /// The same for a query that every working GPU answers.
+    fn need<T>(&mut self, result: Result<T, NvmlError>) -> Option<T> {
+        result.map_err(|error| self.fault = self.fault.take().or(fault(&error))).ok()
     }
 }
 
 fn describe(device: &Device, index: u32) -> Gpu {
-    let mut queries = Queries(None);
+    let mut queries = Queries::default();
     let remaps = queries.get(remapped_rows(device));
     let is_mig = queries.get(device.mig_mode()).is_some_and(|mode| mode.current != 0);
     let instances = (0..device.mig_device_count().unwrap_or(0)).filter_map(|it| device.mig_device_by_index(it).ok());
     let instances: Vec<_> = if is_mig { instances.collect() } else { Vec::new() };
     // A job gets one instance, and a container may not ask about the whole card.
     let smallest = instances.iter().filter_map(|it| it.memory_info().ok()).min_by_key(|memory| memory.free);
-    let memory = smallest.or_else(|| queries.get(device.memory_info()));
+    let memory = smallest.or_else(|| queries.need(device.memory_info()));
     let links: Vec<_> = (0..MAX_NVLINKS).filter_map(|link| device.link_wrapper_for(link).is_active().ok()).collect();
     Gpu {
         name: queries.get(device.name()),
@@ -178,7 +191,7 @@ fn describe(device: &Device, index: u32) -> Gpu {
         pcie_generation: queries.get(device.current_pcie_link_gen()).zip(queries.get(device.max_pcie_link_gen())),
         pcie_width: queries.get(device.current_pcie_link_width()).zip(queries.get(device.max_pcie_link_width())),
         nvlinks: (!links.is_empty()).then(|| (links.iter().filter(|up| **up).count() as u32, links.len() as u32)),
-        fault: queries.0,
+        fault: queries.fault,
         ..Gpu::new(Gpu::NVIDIA, index)
     }
 }

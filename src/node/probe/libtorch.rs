@@ -78,10 +78,11 @@ impl Libtorch {
         let optional = |name: &str| if path(name).exists() { open(&path(name), sites, 0).map(drop) } else { Ok(()) };
         optional("global_deps")?;
         let library = open(&path("cpu"), sites, 0)?;
-        if wants_gpu {
-            // The GPU's kernels register themselves as their library is loaded.
-            open(&path(if path("hip").exists() { "hip" } else { "cuda" }), sites, 0)?;
-        }
+        // The GPU's kernels register themselves as their library is loaded.
+        let gpu = wants_gpu.then(|| open(&path(if path("hip").exists() { "hip" } else { "cuda" }), sites, 0));
+        // PyTorch has deprecated the product for all devices in favour of one for each.
+        let own_product =
+            gpu.transpose()?.map_or((library, "aoti_torch_cpu_mm_out"), |it| (it, "aoti_torch_cuda_mm_out"));
         // SAFETY: the fields have the types of these functions, and the constants' getters take nothing.
         unsafe {
             let constant = |name| function::<unsafe extern "C" fn() -> i32>(library, name).map(|get| get());
@@ -90,7 +91,7 @@ impl Libtorch {
                 reinterpret: function(library, "aoti_torch__reinterpret_tensor")?,
                 from_blob: function(library, "aoti_torch_create_tensor_from_blob")?,
                 copy: function(library, "aoti_torch_copy_")?,
-                mm_out: function(library, "aoti_torch_mm_out")?,
+                mm_out: function(library, "aoti_torch_mm_out").or_else(|_| function(own_product.0, own_product.1))?,
                 delete: function(library, "aoti_torch_delete_tensor_object")?,
                 last_error: function(library, "torch_exception_get_what_without_backtrace").ok(),
                 float32: constant("aoti_torch_dtype_float32")?,

@@ -90,8 +90,8 @@ impl<'a> Plan<'a> {
                 Some("count from 0 among the visible GPUs, or name none to test them all."),
             )),
             // Trying again would take as long.
-            Some(Start::Silent(how)) => {
-                let rule = if how.starts_with("gave no answer") { &HANG } else { &verdict::CRASH };
+            Some(Start::Silent { how, is_hung }) => {
+                let rule = if *is_hung { &HANG } else { &verdict::CRASH };
                 let usual = "look for `NVRM` lines in `dmesg`, and reboot the node.";
                 Some(rule.finding(format!("starting CUDA, the test {how}"), diagnose::fix_for(how).unwrap_or(usual)))
             }

@@ -9,6 +9,7 @@ use std::{env, io};
 
 use crate::node::files::path_in;
 use crate::report::Error;
+use crate::run::cache_folder;
 use crate::run::output::write_whole;
 
 const HOOK: &str = include_str!("sitecustomize.py");
@@ -60,8 +61,7 @@ impl Determinism {
 /// folder is named after its content, so that versions of mlvet can run side by side.
 fn hook_folder() -> Result<PathBuf, Error> {
     let name = format!("repro-{:08x}", crc32fast::hash(HOOK.as_bytes()));
-    let cache = path_in("XDG_CACHE_HOME").or_else(|| Some(path_in("HOME")?.join(".cache")));
-    if let Some(Ok(folder)) = cache.map(|cache| install(&cache.join("mlvet"), &name)) {
+    if let Some(Ok(folder)) = cache_folder().map(|cache| install(&cache.join("mlvet"), &name)) {
         return Ok(folder);
     }
     let parent = env::temp_dir().join(format!("mlvet-{}", rustix::process::geteuid().as_raw()));

@@ -89,7 +89,7 @@ fn cuda(node: &Node) -> Option<Finding> {
     let subject = if listed > 0 { &behind } else { "CUDA" };
     let failure = match &node.cuda.start {
         Start::Started(_) => return None,
-        Start::Silent(how) => return Some(FAILS.finding(format!("{subject} {how}"), ASK_THE_KERNEL)),
+        Start::Silent { how, .. } => return Some(FAILS.finding(format!("{subject} {how}"), ASK_THE_KERNEL)),
         Start::NoLibrary if listed == 0 => return None,
         Start::NoLibrary => {
             let fix = "in a container, put `compute` in NVIDIA_DRIVER_CAPABILITIES. Elsewhere, install the driver's \

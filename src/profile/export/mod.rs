@@ -21,7 +21,7 @@ use super::gmm::operators::Operator;
 use super::table::parsed;
 use super::{ProfileKind, ProfileOptions, RoleSummary, TableSummary, gmm, names};
 use crate::report::{Error, Finding, Levels, rules};
-use crate::run::output;
+use crate::run::output::{self, Target};
 
 rules! {
     LEFT_OUT = "export/left-out", Warning, Profile,
@@ -62,17 +62,15 @@ impl<'a> Export<'a> {
     pub(super) fn prepare(path: &'a Path, options: &ProfileOptions, units: &mut Vec<Unit>) -> Result<Self, Error> {
         let refuse = |why: &str| Err(Error::InvalidOption(format!("cannot export to `{}`: {why}", path.display())));
         let Some(format) = Format::of(path) else { return refuse("the name must end in .csv, .json or .jsonl") };
-        if let Ok(real) = path.canonicalize() {
-            let holds_it = |unit: &Unit| unit.path.canonicalize().is_ok_and(|input| real.starts_with(input));
+        if let own @ [real, ..] = &Target::and_its_folders(path)[..] {
+            let holds_it = |unit: &Unit| own.contains(&Target::of(&unit.path));
             let is_old_export =
                 |unit: &Unit| unit.depth > 0 && matches!(unit.shape, Shape::File(kind) if table_of(kind).is_none());
             units.retain(|unit| !(is_old_export(unit) && holds_it(unit)));
-            if units.iter().any(holds_it)
-                || options.paths.iter().any(|input| input.canonicalize().is_ok_and(|it| it == real))
-            {
+            if units.iter().any(holds_it) || options.paths.iter().any(|input| Target::of(input) == *real) {
                 return refuse("it is an input");
             }
-            if !real.is_file() {
+            if !path.is_file() {
                 return refuse("it is not an ordinary file");
             }
         }

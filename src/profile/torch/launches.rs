@@ -33,7 +33,8 @@ impl Launches {
     /// Takes a call to the device's runtime or driver.
     #[inline]
     pub(super) fn add_call(&mut self, event: &Event) {
-        let has = |word: &[u8]| event.name.windows(word.len()).any(|part| part == word);
+        let has =
+            |word: &[u8]| event.name.contains(&word[0]) && event.name.windows(word.len()).any(|part| part == word);
         if event.name != b"cudaLaunchKernel" {
             // cuLaunchKernelEx, cudaGraphLaunch, hipExtModuleLaunchKernel and the like; not cudaLaunchHostFunc.
             if !(has(b"Launch") && (has(b"Kernel") || has(b"Graph"))) {

@@ -57,7 +57,7 @@ fn samples(figures: &Figures, archive: &ArchiveSummary) -> (String, String) {
         for &(first, last) in &marked.runs {
             svg.rect(class, scale.span(first as f64, last as f64 + 1.0), y + 1.5..y + LINE - 1.5);
         }
-        words += &format!("Samples with {name}: {}. ", run_list(&marked.runs));
+        words += &format!("{name}: at sample {}. ", run_list(&marked.runs));
         y += LINE;
     }
     svg.label("", (scale.pixels.start - 8.0, y + 0.75 * LINE), "sample");

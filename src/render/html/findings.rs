@@ -86,9 +86,14 @@ fn item(finding: &Finding, first: &Finding) -> String {
 
 /// Text in which what stands between backticks is code.
 fn with_code(text: &str) -> String {
+    // A browser would break a flag after its dashes.
+    let word = |word: &str| {
+        if word.starts_with("--") && word.len() < 30 { format!("<span>{word}</span>") } else { word.to_owned() }
+    };
     if !text.matches('`').count().is_multiple_of(2) {
         return markup(text);
     }
-    let part = |(at, part): (usize, &str)| if at % 2 == 1 { format!("<code>{part}</code>") } else { part.to_owned() };
-    markup(text).split('`').enumerate().map(part).collect()
+    let part = |(at, part): (usize, String)| if at % 2 == 1 { format!("<code>{part}</code>") } else { part };
+    let words = |text: &str| text.split(' ').map(word).collect::<Vec<_>>().join(" ");
+    markup(text).split('`').map(words).enumerate().map(part).collect()
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use mlvet::{MemoryPoint, MemorySummary};
 
 use super::svg::{LINE, Scale, Svg, WIDTH};
-use super::timeline::time;
 use super::{Figure, Figures, legend};
 use crate::words::{counted, float, number};
 
@@ -48,14 +47,14 @@ fn figure(mut captures: Vec<&MemorySummary>) -> Figure {
         line("other", |point| point.reserved_mb);
         line(if at == 0 && all > 1 { "warning" } else { "plain" }, |point| point.allocated_mb);
     }
-    svg.axis(&x, 0.001, HEIGHT, |ms| time((ms * 1e6).round()));
+    svg.time_axis(&Scale { values: 0.0..x.values.end * 1e6, ..x }, HEIGHT);
     let keys = [("plain", "allocated"), ("other", "reserved"), ("warning", "allocated, on the highest rank")];
     let which = if all > MAX_CURVES {
         format!(" Shown are the {MAX_CURVES} highest of {}.", counted(all as u64, "capture"))
     } else {
         String::new()
     };
-    let title = format!("Memory of {}", shown[0].role);
+    let title = format!("{}: memory over time", shown[0].role);
     Figure {
         body: svg.finish(HEIGHT + 1.5 * LINE, &title) + &legend(&keys[..2 + usize::from(all > 1)]),
         title,

@@ -85,7 +85,7 @@ pub(super) fn report<S: Summary>(out: &mut dyn Write, report: &Report<S>) -> io:
     let mut figures = Figures { findings: &report.findings, failed, html: String::new(), left_out: 0 };
     report.summary.draw(&mut figures);
     let mut tables = Vec::new();
-    report.summary.write(&mut tables, Style::for_file(Detail::Normal))?;
+    report.summary.write_for_page(&mut tables, Style::for_file(Detail::Normal))?;
     if !figures.html.is_empty() || !tables.is_empty() {
         writeln!(out, "<section id=\"figures\"><h2>What was checked</h2>\n{}", figures.html)?;
         if figures.left_out > 0 {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::render::escape::markup;
+use crate::words::float;
 
 pub(super) const WIDTH: f64 = 760.0;
 /// The height of a line of text.
@@ -108,6 +109,19 @@ impl Svg {
             self.text("", (x, bottom + LINE * 0.75), Anchor::Middle, &spell(tick));
         }
         self.paths.splice(0..0, grid.paths);
+    }
+
+    /// The same for nanoseconds, at round values of the unit that suits them.
+    pub(super) fn time_axis(&mut self, scale: &Scale, bottom: f64) {
+        let units = [(8.64e13, "days"), (3.6e12, "h"), (6e10, "min"), (1e9, "s"), (1e6, "ms")];
+        let (size, unit) = units.into_iter().find(|(size, _)| scale.values.end >= 2.0 * size).unwrap_or((1e3, "us"));
+        let scale = Scale { values: 0.0..scale.values.end / size, ..scale.clone() };
+        self.axis(
+            &scale,
+            0.001,
+            bottom,
+            |tick| if tick == 0.0 { "0".into() } else { format!("{} {unit}", float(tick)) },
+        );
     }
 
     pub(super) fn finish(self, height: f64, description: &str) -> String {

@@ -46,8 +46,11 @@ pub(in crate::render) fn draw(figures: &mut Figures, roles: &[RoleSummary]) {
     // NVTX counts from a node's boot, so it has no place on a common clock.
     let timed = captures.iter().filter(|it| it.role.kind != ProfileKind::Nvtx);
     let timed: Vec<_> = timed.filter_map(|it| Some((it, it.extent()?))).collect();
-    if timed.len() > 1 {
-        figures.add(vec![timed], 1, overview);
+    let (start, end) = timed.iter().fold((i64::MAX, i64::MIN), |all, (_, it)| (all.0.min(it.0), all.1.max(it.1)));
+    // Captures from different days would be hairlines.
+    if timed.len() > 1 && timed.iter().any(|(_, it)| since(it.0, it.1) * 500.0 > since(start, end)) {
+        let has_nvtx = roles.iter().any(|role| role.kind == ProfileKind::Nvtx);
+        figures.add(vec![timed], 1, |figures, timed| overview(figures, timed, has_nvtx));
     }
     captures.sort_by_cached_key(|it| (!it.has_failed(figures), it.rows(figures).iter().all(|row| !row.is_odd())));
     figures.add(captures, MAX_CAPTURES, |figures, capture| capture.figure(figures));
@@ -57,7 +60,7 @@ fn span(trace: &TraceSummary) -> Option<(i64, i64)> {
     trace.start_ns.zip(trace.end_ns)
 }
 
-pub(super) fn time(nanoseconds: f64) -> String {
+fn time(nanoseconds: f64) -> String {
     if nanoseconds == 0.0 { "0".to_owned() } else { duration(nanoseconds as i64).replace(".0 ", " ") }
 }
 
@@ -70,10 +73,10 @@ fn median(mut values: Vec<f64>) -> f64 {
     values.get(values.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
 }
 
-fn overview(figures: &Figures, captures: Vec<(&Capture, (i64, i64))>) -> Figure {
+fn overview(figures: &Figures, captures: Vec<(&Capture, (i64, i64))>, has_nvtx: bool) -> Figure {
     let origin = captures.iter().map(|(_, (start, _))| *start).min().unwrap_or(0);
     let end = captures.iter().map(|(_, (_, end))| since(origin, *end)).fold(1.0, f64::max);
-    let (mut svg, scale, mut y) = (Svg::default(), Scale { values: 0.0..end, pixels: 150.0..WIDTH - 30.0 }, 0.0);
+    let (mut svg, scale, mut y) = (Svg::default(), Scale { values: 0.0..end, pixels: 210.0..WIDTH - 30.0 }, 0.0);
     let mut roles: Vec<_> = captures.chunk_by(|a, b| std::ptr::eq(a.0.role, b.0.role)).collect();
     roles.sort_by_key(|own| own[0].1);
     for own in roles.iter().take(MAX_ROLES) {
@@ -84,12 +87,13 @@ fn overview(figures: &Figures, captures: Vec<(&Capture, (i64, i64))>) -> Figure 
         }
         y += LINE;
     }
-    svg.axis(&scale, 1000.0, y, time);
+    svg.time_axis(&scale, y);
+    let nvtx = if has_nvtx { " NVTX has another clock, and is left out." } else { "" };
     let cut = if roles.len() > MAX_ROLES { format!(" The first {MAX_ROLES} roles are shown.") } else { String::new() };
     Figure {
         title: "Roles over time".to_owned(),
         body: svg.finish(y + 1.5 * LINE, "The captures of each role on one clock"),
-        caption: format!("Each bar is a capture, from its first rank's start to its last rank's end.{cut}"),
+        caption: format!("Each bar is a capture, from its first start to its last end.{nvtx}{cut}"),
     }
 }
 
@@ -166,7 +170,7 @@ impl<'a> Capture<'a> {
             y += height;
             labelled = if is_labelled { y - if is_tall { LINE } else { 0.0 } } else { labelled };
         }
-        svg.axis(&scale, 1000.0, y, time);
+        svg.time_axis(&scale, y);
         let of = if self.role.captures > 1 {
             format!(", capture {} of {}", self.index + 1, self.role.captures)
         } else {

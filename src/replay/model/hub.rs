@@ -5,21 +5,31 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs};
 
+use regex::{Captures, Regex};
 use ureq::config::RedirectAuthHeaders;
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
 use super::{MAX_FILE, TOKENIZER};
+use crate::run::cache_folder;
 use crate::run::output::{folder_of, write_whole};
 
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// A path in which `~` and `$NAME` are expanded, as `huggingface_hub` does.
+fn path_in(name: &str) -> Option<PathBuf> {
+    let (text, home) = (variable(name)?, env::home_dir());
+    let named = Regex::new(r"\$(?:([[:word:]]+)|\{([[:word:]]+)\})").ok()?;
+    let value = |found: &Captures| env::var(found.extract::<1>().1[0]).unwrap_or_else(|_| found[0].to_owned());
+    let path = PathBuf::from(&*named.replace_all(&text, value));
+    Some(path.strip_prefix("~").ok().zip(home).map_or(path.clone(), |(rest, home)| home.join(rest)))
+}
+
 fn home() -> PathBuf {
-    let cache = variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    variable("HF_HOME").map_or_else(|| cache.unwrap_or_else(env::temp_dir).join("huggingface"), PathBuf::from)
+    path_in("HF_HOME").unwrap_or_else(|| cache_folder().unwrap_or_else(env::temp_dir).join("huggingface"))
 }
 
 /// Whether `name` is `model`, `owner/model` or either with `@revision`, and so safe in a path and a URL.
@@ -44,20 +54,19 @@ impl Repository {
     /// Asks the hub for the commit, and falls back on the cache's.
     pub(super) fn open(name: &str) -> Result<Self, String> {
         let (name, revision) = name.split_once('@').unwrap_or((name, "main"));
-        let cache = variable("HF_HUB_CACHE")
-            .or(variable("HUGGINGFACE_HUB_CACHE"))
-            .map_or_else(|| home().join("hub"), PathBuf::from);
+        let cache = path_in("HF_HUB_CACHE").or(path_in("HUGGINGFACE_HUB_CACHE")).unwrap_or_else(|| home().join("hub"));
         let cache = cache.join(format!("models--{}", name.replace('/', "--")));
         let saved = |path: PathBuf| Some(fs::read_to_string(path).ok()?.trim().to_owned());
         let commit = saved(cache.join("refs").join(revision)).or(Some(revision.to_owned()));
         let commit =
             commit.filter(|commit| is_name(commit) && cache.join("snapshots").join(commit).join(TOKENIZER).exists());
-        let token = variable("HF_TOKEN")
-            .or_else(|| saved(variable("HF_TOKEN_PATH").map_or_else(|| home().join("token"), PathBuf::from)));
-        let mut repository = Repository { cache, commit, online: None, token };
-
         let is_true =
             |name| variable(name).is_some_and(|it| ["1", "on", "yes", "true"].contains(&&it.to_lowercase()[..]));
+        let token = variable("HF_TOKEN").or(variable("HUGGING_FACE_HUB_TOKEN"));
+        let token = token.or_else(|| saved(path_in("HF_TOKEN_PATH").unwrap_or_else(|| home().join("token"))));
+        let token = token.filter(|_| !is_true("HF_HUB_DISABLE_IMPLICIT_TOKEN"));
+        let mut repository = Repository { cache, commit, online: None, token };
+
         if is_true("HF_HUB_OFFLINE") || is_true("TRANSFORMERS_OFFLINE") {
             let absent =
                 format!("it is not in `{}`, and HF_HUB_OFFLINE is set", folder_of(&repository.cache).display());

@@ -6,7 +6,7 @@ mod prefixes;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
@@ -67,6 +67,13 @@ fn read_file(path: &Path) -> Contents {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(format!("`{}` cannot be read: {error}", path.display())),
     }
+}
+
+/// The files that [`Model::load`] may read for a tokenizer on disk.
+pub(super) fn files(path: &Path) -> Vec<PathBuf> {
+    let folder = if path.is_dir() { path } else { folder_of(path) };
+    let beside = [TOKENIZER, "chat_template.jinja", "config.json", "special_tokens_map.json", "tokenizer_config.json"];
+    beside.iter().filter(|_| path.exists()).map(|name| folder.join(name)).chain([path.to_owned()]).collect()
 }
 
 impl Model {

@@ -30,6 +30,10 @@ pub(super) fn read(text: &mut dyn Read, usual: u8, start: &[u8], sink: Sink) -> 
                 names = (0..row.len()).map(|index| Value::from(row.string(index))).collect();
                 return true;
             }
+            Ok(row) if row.is_last && row.len() < names.len() => {
+                ending = Err((row.position(0).line, "the file ends inside a row"));
+                return false;
+            }
             Ok(row) => (row.position(0).line, record(row, &names), row.text.len()),
             Err(BadRow::TooLong(at)) => {
                 (at.line, Payload::bad("long", "the row has over 4 MiB", "look for a quote that never closes."), 0)

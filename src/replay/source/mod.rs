@@ -12,11 +12,10 @@ use minijinja::Value;
 
 use super::flaw::Flaw;
 use crate::input::magic::Foreign;
-use crate::input::{Damage, Source, without_bom};
+use crate::input::{Source, without_bom};
 use crate::report::{Finding, rules};
-use crate::run::Config;
-use crate::run::Meter;
 use crate::run::walk::{self, What};
+use crate::run::{Config, Meter, steady};
 
 rules! {
     UNREADABLE = "replay/unreadable-record", Error, Dataset,
@@ -129,6 +128,7 @@ pub(super) fn discover(paths: &[PathBuf], config: &Config, split: usize, finding
     for tree in
         walk::walk(paths, config, |folder| name(folder).starts_with('.') && !paths.iter().any(|it| it == folder))
     {
+        findings.extend(tree.exclusions(is_data));
         let before = (files.len(), findings.len());
         for entry in tree.entries {
             let is_wanted = entry.path == tree.argument || is_data(&entry.path);
@@ -139,6 +139,7 @@ pub(super) fn discover(paths: &[PathBuf], config: &Config, split: usize, finding
                 What::Stream if entry.depth == 0 => {
                     files.push(File { path: entry.path, size: 0, is_stream: true, split })
                 }
+                What::Stream if is_wanted => findings.push(walk::unopened(&entry.path)),
                 What::Failed(error) if is_wanted || !entry.path.is_symlink() => {
                     findings.push(walk::failure(&entry.path, &error))
                 }
@@ -170,8 +171,9 @@ impl File {
         }
         if named == Some(Format::Parquet) || head.starts_with(b"PAR1\x15") {
             let fix = "copy it again; a Parquet file has its index at the end, so it cannot be cut, piped or gzipped.";
-            return parquet::read(self, meter, sink)
-                .map_err(|why| damaged(format!("it cannot be read as Parquet: {why}"), fix));
+            let read = parquet::read(self, meter, sink);
+            let read = read.map_err(|why| damaged(format!("it cannot be read as Parquet: {why}"), fix));
+            return steady::check(&self.path, self.size).map_or(read, |changed| Err(changed.into()));
         }
         if !has_bom && head.iter().filter(|byte| **byte == 0).count() > 16 {
             return Err(damaged("it is not text".to_owned(), "save the data as JSON lines or Parquet."));
@@ -198,18 +200,10 @@ impl File {
             }
         };
         let fix = "copy the file again; if the source is damaged too, write it again.";
-        match (source.damage(), ending) {
+        match (source.damage().map(|damage| damage.describe(source.compression())), ending) {
             _ if is_stopped => Ok(()),
-            (Some(Damage::Unreadable(error)), _) => Err(walk::failure(&self.path, error).into()),
-            (Some(Damage::Cut { .. }), _) => {
-                Err(damaged("the compressed data stops before its end mark".to_owned(), fix))
-            }
-            (Some(Damage::Corrupt { reason, .. }), _) => {
-                Err(damaged(format!("the compressed data is damaged: {reason}"), fix))
-            }
-            (Some(Damage::Trailing { .. }), _) => {
-                Err(damaged("other bytes follow the compressed data".to_owned(), fix))
-            }
+            (Some(Err(error)), _) => Err(walk::failure(&self.path, error).into()),
+            (Some(Ok((offset, how))), _) => Err(Box::new(Finding { offset: Some(offset), ..*damaged(how, fix) })),
             (None, Err((line, why))) => Err(Box::new(Finding { line: Some(line), ..*damaged(why.to_owned(), fix) })),
             (None, Ok(())) => Ok(()),
         }

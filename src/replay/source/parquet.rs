@@ -1,6 +1,7 @@
 //! Parquet rows as records.
 
 use minijinja::Value;
+use parquet::basic::{Compression, ConvertedType};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Field, Row};
 
@@ -19,10 +20,19 @@ pub(super) fn read(file: &File, meter: &Meter, sink: Sink) -> Result<(), String>
 fn read_rows(file: &File, meter: &Meter, sink: Sink) -> Result<(), Box<dyn std::error::Error>> {
     let reader = SerializedFileReader::new(std::fs::File::open(&file.path)?)?;
     let rows = reader.metadata().file_metadata().num_rows();
+    let mut chunks = reader.metadata().row_groups().iter().flat_map(|group| group.columns());
+    if chunks.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
+        return Err("mlvet does not read Brotli or LZO; write it again with `compression=\"zstd\"`".into());
+    }
+    let columns = reader.metadata().file_metadata().schema_descr().columns();
+    let json = columns.iter().filter(|column| column.converted_type() == ConvertedType::JSON);
+    let is_named = |part: &&String| !["list", "element", "item"].contains(&part.as_str());
+    let json: Vec<Vec<_>> =
+        json.map(|it| it.path().parts().iter().filter(is_named).map(String::as_str).collect()).collect();
     let mut count = 0;
     for row in reader.get_row_iter(None)?.with_batch_size(256) {
         let mut size = 0;
-        let record = object(row?, &mut size);
+        let record = object(&row?, &Vec::from_iter(json.iter().map(Vec::as_slice)), &mut size);
         meter.add(file.size / rows.max(1) as u64);
         if !sink(Spot { line: 0, element: Some(count) }, Payload::Parsed(record), size) {
             return Ok(());
@@ -32,11 +42,15 @@ fn read_rows(file: &File, meter: &Meter, sink: Sink) -> Result<(), Box<dyn std::
     if count as i64 == rows { Ok(()) } else { Err(format!("it holds {count} of its {rows} rows").into()) }
 }
 
-fn object(row: Row, size: &mut usize) -> Value {
-    Value::from_pairs(row.get_column_iter().map(|(name, field)| (name, value(field, size))))
+/// `json` has the names that lead from here to each column of the JSON type, which `datasets` decodes.
+fn object(row: &Row, json: &[&[&str]], size: &mut usize) -> Value {
+    Value::from_pairs(row.get_column_iter().map(|(name, field)| {
+        let below: Vec<_> = json.iter().filter_map(|path| path.strip_prefix(&[name.as_str()])).collect();
+        (name, value(field, &below, size))
+    }))
 }
 
-fn value(field: &Field, size: &mut usize) -> Value {
+fn value(field: &Field, json: &[&[&str]], size: &mut usize) -> Value {
     *size += 8;
     match field {
         Field::Null => Value::from(()),
@@ -53,16 +67,21 @@ fn value(field: &Field, size: &mut usize) -> Value {
         Field::Double(it) => Value::from(*it),
         Field::Str(text) => {
             *size += text.len();
-            Value::from(text)
+            let decoded = json.iter().any(|path| path.is_empty()).then(|| serde_json::from_str(text).ok());
+            decoded.flatten().unwrap_or_else(|| Value::from(text))
         }
         Field::Bytes(bytes) => {
             *size += bytes.len();
             Value::from_bytes(bytes.data().to_vec())
         }
-        Field::Group(row) => Value::from_pairs(row.get_column_iter().map(|(name, field)| (name, value(field, size)))),
-        Field::ListInternal(list) => list.elements().iter().map(|field| value(field, size)).collect(),
+        Field::Group(row) => object(row, json, size),
+        Field::ListInternal(list) => list.elements().iter().map(|field| value(field, json, size)).collect(),
         Field::MapInternal(map) => {
-            Value::from_pairs(map.entries().iter().map(|(key, field)| (value(key, size), value(field, size))))
+            Value::from_pairs(map.entries().iter().map(|(key, field)| (value(key, &[], size), value(field, &[], size))))
+        }
+        // The crate panics when it spells a date beyond chrono's range.
+        other @ (Field::Date(_) | Field::TimestampMillis(_) | Field::TimestampMicros(_)) => {
+            guard::contain(|| other.to_string()).map_or(Value::from(()), Value::from)
         }
         other => Value::from(other.to_string()),
     }

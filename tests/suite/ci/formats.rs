@@ -47,6 +47,12 @@ fn github_gets_annotations_from_the_top_of_the_checkout_and_a_summary() {
 }
 
 #[test]
+fn a_node_is_not_annotated_as_a_file() {
+    let output = Folder::new().run("sysinfo --require-gpus 999 --format github", b"");
+    assert!(stdout(&output).contains("::error title=mlvet require/gpus::"), "{}", stdout(&output));
+}
+
+#[test]
 fn reports_are_written_beside_the_human_output() {
     let folder = mixed();
     let formats = ["human", "json", "sarif", "github", "markdown", "html"];
@@ -76,7 +82,7 @@ fn a_report_that_cannot_be_written_is_exit_2() {
         ("--report out.html", "FORMAT=FILE"),
         ("--report htlm=out", "did you mean `html`"),
         ("--report json=-", "--format"),
-        ("--report json=no/out", "cannot write `no/out`"),
+        ("--report json=no/out", "cannot write `no/out`: its folder does not exist"),
         ("--report json=run", "it is a folder"),
         ("--report json={rank}", "`{shard}` and `{host}`"),
         ("--report json={shard}", "needs --shard"),
@@ -95,6 +101,7 @@ fn a_report_that_cannot_be_written_is_exit_2() {
 #[test]
 fn no_report_takes_the_place_of_an_input() {
     let folder = crate::ascend::capture().file("mlvet.toml", "").file("job.log", "ok\n").link("alias", "job.log");
+    let folder = folder.file("model/tokenizer.json", "{}");
     fs::hard_link(folder.path("job.log"), folder.path("twin")).unwrap();
     for (words, kept) in [
         ("validate-profile actor", crate::ascend::INFO),
@@ -105,6 +112,7 @@ fn no_report_takes_the_place_of_an_input() {
         ("diagnose *.log", "job.log"),
         ("repro check job.log", "job.log"),
         ("replay-transform job.log", "job.log"),
+        ("replay-transform job.log --tokenizer model", "model/tokenizer.json"),
     ] {
         let before = folder.read(kept);
         refused(&folder.run(&format!("{words} --report json={kept}"), b""), "the run reads it");

@@ -74,6 +74,18 @@ fn a_dimension_comes_from_the_settings_unless_a_flag_gives_it() {
 }
 
 #[test]
+fn a_run_that_excludes_everything_says_so_and_fails_whatever_group_is_allowed() {
+    let folder = Folder::new().file("d/a.npz", "").file("d/b.txt", "a").file("mlvet.toml", "exclude = ['[ab].*']");
+    for (command, path) in
+        [("check-dataset --allow dataset/", "d/a.npz"), ("replay-transform", "d/b.txt"), ("diagnose", "d/a.npz")]
+    {
+        let verdict = Verdict::of(&folder.run(&format!("{command} d --format json"), b""));
+        assert!(!verdict.ok() && verdict.only("input/excluded")["path"] == path, "{command}");
+    }
+    assert!(folder.run("check-dataset d --allow dataset/nothing-to-check", b"").status.success());
+}
+
+#[test]
 fn a_fault_in_the_settings_is_exit_2_with_its_line_and_a_hint() {
     for (name, text, hint) in [
         ("mlvet.toml", "\nalow = []", "mlvet.toml:2: there is no key `alow`; did you mean `allow`?"),
@@ -87,6 +99,7 @@ fn a_fault_in_the_settings_is_exit_2_with_its_line_and_a_hint() {
         ("mlvet.toml", "[[overrides]]\nallow = ['trace/']", "missing key `paths`"),
         ("mlvet.toml", "deny = ['trace/']\nallow = ['trace/']", "keep one"),
         ("mlvet.toml", "exclude = ['a[']", "`a[` is no glob"),
+        ("mlvet.toml", "exclude = ['*.{gz,zst}']", "list each one"),
         ("pyproject.toml", "[tool.mlvet]\ndeny = [", "pyproject.toml:2"),
         ("pyproject.toml", "[tool]\nmlvet = { excludes = [] }", "did you mean `exclude`?"),
     ] {

@@ -102,6 +102,8 @@ fn a_missing_repeated_or_foreign_shard_is_an_error() {
     assert_eq!(folder.merge("out/0.json out/2.json").loud(), ["error merge/missing-shard out"]);
     folder.merge("out/1.json").says("merge/missing-shard", "shards 0,2 are missing (2 of 3)");
     assert_eq!(folder.merge("out out/1.json").loud(), ["error merge/repeated-shard out/1.json"]);
+    folder.merge("out settings").says("merge/foreign", "in the flags or settings");
+    folder.merge("out inputs").says("merge/foreign", "sizes of the inputs");
     for name in ["settings", "count", "whole", "command", "inputs"] {
         assert_eq!(folder.merge(&format!("{name} out")).loud(), [format!("error merge/foreign {name}")]);
     }

@@ -66,6 +66,11 @@ impl Arrays {
     }
 }
 
+/// A sound archive of under 2 kB.
+pub fn smallest() -> Vec<u8> {
+    Arrays::new(2, [1, 1, 1, 2], 0).npz()
+}
+
 fn npy<T: WritableElement + Clone>(array: &ArrayD<T>) -> Vec<u8> {
     let mut bytes = Vec::new();
     array.as_standard_layout().write_npy(&mut bytes).unwrap();

@@ -184,3 +184,17 @@ fn a_traceback_among_other_ranks_steps_is_the_cause_if_the_launcher_then_fails()
     let log = traceback("step", "KeyError: 1") + &steps(9) + &table(&[(0, -15), (1, 1)]);
     assert_eq!(found(&diagnose(log)), ["error unknown line 5"]);
 }
+
+#[test]
+fn a_signal_is_found_where_no_core_is_dumped() {
+    for (line, signal) in [
+        ("run.sh: line 3:   123 Aborted                 python t.py", "SIGABRT"),
+        ("run.sh: line 3: 12345 Bus error               python t.py", "SIGBUS"),
+        ("run.sh: line 3: 12345 Floating point exceptionpython t.py", "SIGFPE"),
+        ("YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Killed (signal 9)", "SIGKILL"),
+    ] {
+        let verdict = diagnose(format!("{}{line}\n", steps(3)));
+        assert!(!verdict.ok() && verdict.findings()[0]["message"].as_str().unwrap().contains(signal), "{line}");
+    }
+    assert!(diagnose(format!("request 3 Aborted  by its client\n{}", steps(3))).ok());
+}

@@ -60,6 +60,8 @@ fn the_odd_node_is_named_once() {
 fn of_two_nodes_the_one_with_fewer_gpus_is_odd() {
     let reports = [report("a", "GPUS=1 probe-gpu"), report("b", "GPUS=2 probe-gpu")];
     assert_eq!(merge(&reports, "").loud(), ["error nodes/gpu-count a"]);
+    let before = ["a", "b"].map(|host| report(host, "GPUS=2 sysinfo"));
+    assert_eq!(merge(&[reports, before].concat(), "").loud(), ["error nodes/gpu-count a"]);
 }
 
 #[test]
@@ -74,6 +76,6 @@ fn a_probe_that_failed_or_never_ended_fails_its_node() {
 
 #[test]
 fn a_second_report_of_one_host_is_not_dropped() {
-    let verdict = merge(&[report("a", "GPUS=8 sysinfo"), report("a", "GPUS=7 sysinfo")], "");
-    assert_eq!(verdict.loud(), ["error nodes/gpu-count a#2", "warning nodes/repeated a#2"]);
+    let verdict = merge(&[report("a", "GPUS=8 sysinfo"), report("a", "GPUS=7 sysinfo")], "--expect-nodes 2");
+    assert_eq!(verdict.loud(), ["error merge/missing-node", "error nodes/gpu-count a#2", "warning nodes/repeated a#2"]);
 }

@@ -2,7 +2,7 @@
 
 mod fleet;
 mod probe;
-mod repro;
+pub mod repro;
 mod sysinfo;
 
 use std::fs;
@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 use crate::support::*;
 
 /// A folder with both libraries. `nvml` inside it has NVML alone.
-static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
+pub static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("stand-in");
     fs::create_dir_all(folder.join("nvml")).unwrap();
     for name in ["libcuda.so.1", "libnvidia-ml.so.1", "nvml/libnvidia-ml.so.1"] {
@@ -46,7 +46,7 @@ impl Folder {
         Verdict::of_node(&self.on_node(&format!("{words} --allow host/ --format json")))
     }
 
-    fn script(self, name: &str, body: &str) -> Self {
+    pub fn script(self, name: &str, body: &str) -> Self {
         // Written by a child, since a file that any of our threads' children has open for writing cannot be run.
         let folder = self.file(format!("{name}.txt"), format!("#!/bin/sh\n{body}\n"));
         let paths = [folder.path(format!("{name}.txt")), folder.path(name)];

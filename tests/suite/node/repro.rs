@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::*;
 
 /// A Python that answers as one with PyTorch and a GPU would.
-fn with_torch() -> Folder {
+pub fn with_torch() -> Folder {
     let answers = [
         json!({"Located": {"program": "python", "version": "3.12.1", "origin": "torch/__init__.py", "sites": []}}),
         json!({"Imported": {"version": "2.5.1", "cuda": "12.4", "available": true, "devices": 1, "threads": 1}}),

@@ -54,7 +54,7 @@ int nvmlSystemGetCudaDriverVersion(int *out) { *out = 12040; return 0; }
 int nvmlDeviceGetCount_v2(unsigned *out) { *out = value("GPUS", ANY, 2); return 0; }
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, intptr_t *out) { ENTER(index); *out = index + 1; return 0; }
 int nvmlDeviceGetName(intptr_t device, char *out, unsigned length) { ENTER(GPU); snprintf(out, length, "Stand-in"); return 0; }
-int nvmlDeviceGetUUID(intptr_t device, char *out, unsigned length) { snprintf(out, length, "GPU-%d", GPU); return 0; }
+int nvmlDeviceGetUUID(intptr_t device, char *out, unsigned length) { ENTER(GPU); snprintf(out, length, "GPU-%d", GPU); return 0; }
 NUMBER(nvmlDeviceGetCurrPcieLinkGeneration, 1)
 NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, 5)
 NUMBER(nvmlDeviceGetCurrPcieLinkWidth, value("LANES", GPU, 16))

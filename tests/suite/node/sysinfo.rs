@@ -191,3 +191,9 @@ fn every_format_shows_the_gpus_and_no_secret() {
         assert_eq!(shown.contains(r"| NCCL_DEBUG | a\|\<b\> |"), format == "markdown");
     }
 }
+
+#[test]
+fn one_unknown_error_is_a_missing_field_and_two_are_a_lost_gpu() {
+    assert_eq!(found(&judge("GPUS=1 nvmlDeviceGetName=999 sysinfo")), NONE);
+    assert!(!judge("GPUS=1 nvmlDeviceGetName=999 nvmlDeviceGetUUID=999 sysinfo").ok());
+}

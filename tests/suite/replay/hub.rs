@@ -61,3 +61,16 @@ fn a_name_is_fetched_once_into_the_standard_cache() {
         folder.read("model/tokenizer.json")
     );
 }
+
+#[test]
+fn the_cache_is_found_behind_a_tilde_or_a_variable() {
+    let tokenizer = include_str!("../../../samples/chat/model/tokenizer.json");
+    let folder = Folder::new()
+        .file("me/hf/hub/models--a--b/snapshots/main/tokenizer.json", tokenizer)
+        .file("d.txt", "a longer text");
+    for home in ["~/hf", "$HOME/hf", "${HOME}/hf"] {
+        let mut command = mlvet(folder.path(""), "replay-transform d.txt --tokenizer a/b");
+        command.env_clear().env("HOME", folder.path("me")).env("HF_HOME", home).env("HF_HUB_OFFLINE", "1");
+        assert!(stdout(&command.output().unwrap()).contains("1 file passed"), "{home}");
+    }
+}

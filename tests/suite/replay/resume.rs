@@ -68,6 +68,7 @@ fn a_state_from_anything_else_is_refused() {
         ("o", "{}", "--output o", "does not hold"),
         ("s", "{\"source_dataset\": {}}", "--output o", "no state of"),
         ("x", "", "--output d.jsonl", "also an input"),
+        ("x", "", "--output model/tokenizer.json", "also an input"),
     ] {
         let folder = numbered(20);
         folder.replay(&format!("{SHUFFLED} --limit 5 --state s --output o"));
@@ -77,6 +78,21 @@ fn a_state_from_anything_else_is_refused() {
         assert!(output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains(why), "{output:?}");
         assert_eq!((folder.read("s"), folder.read("o")), before);
     }
+}
+
+#[test]
+fn a_state_knows_whether_prompts_were_masked_unless_it_is_older() {
+    let folder = with(&[chat(&["a", "b"]), chat(&["c", "d"])]);
+    let resume = |folder: &Folder, flags| {
+        folder
+            .run(&format!("replay-transform d.jsonl --tokenizer model --for trl --state s --limit 1 {flags}"), b"")
+            .status
+            .code()
+    };
+    assert_eq!([resume(&folder, ""), resume(&folder, "--mask all")], [Some(0), Some(2)]);
+    let older = folder.read("s").replace("\"masks_prompt\": true,", "");
+    assert_ne!(older, folder.read("s"));
+    assert_eq!(resume(&folder.file("s", older), ""), Some(0));
 }
 
 #[test]

@@ -105,3 +105,18 @@ fn an_empty_file_is_an_error_unless_its_split_has_others() {
     assert_eq!(found(&folder.replay("d.jsonl e.jsonl")), ["warning no-records"]);
     assert_eq!(found(&folder.replay("d.jsonl --test e.jsonl")), ["error no-records"]);
 }
+
+#[test]
+fn parquet_columns_of_json_are_decoded() {
+    let typed = with_model().file("d.parquet", include_bytes!("../../data/json.parquet"));
+    assert_eq!(typed.samples("d.parquet"), with(&[chat(&["a", "b"])]).samples("d.jsonl"));
+}
+
+#[test]
+fn parquet_pages_are_held_to_their_checksums() {
+    let mut bytes = include_bytes!("../../data/checksums.parquet").to_vec();
+    assert!(with_model().file("d.parquet", &bytes).replay("d.parquet").ok());
+    let at = bytes.windows(5).position(|word| word == b"three").unwrap();
+    bytes[at] ^= 1;
+    assert!(with_model().file("d.parquet", bytes).replay("d.parquet").has("replay/damaged-file"));
+}
