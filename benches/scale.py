@@ -1,6 +1,7 @@
 """Time every command on an input of its usual size and on one of ten times that."""
 
 import json
+import os
 import shutil
 import subprocess
 import zipfile
@@ -24,6 +25,8 @@ def main(bench: Bench) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         commands = {f"{size:,}": [bench.mlvet, *command(folder / str(size), size)] for size in (usual, 10 * usual)}
+        # Writing the inputs back to disk would slow the first runs.
+        os.sync()
         few, many = bench.race(title, commands, cores=2).values()
         target("time for ten times the size", many.seconds / few.seconds, most=12)
         shutil.rmtree(folder)

@@ -1,6 +1,7 @@
 //! The `mlvet` command: flags in, one library call, a rendered report out.
 
 mod cli;
+#[allow(dead_code, reason = "the library uses the rest")]
 #[path = "run/output.rs"]
 mod output;
 mod render;

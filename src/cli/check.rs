@@ -105,12 +105,15 @@ impl CheckFlags {
         &mut self,
         check: impl FnOnce(RunOptions) -> Result<Report<S>, mlvet::Error>,
     ) -> anyhow::Result<Report<S>> {
-        let options = self.options()?;
+        let mut options = self.options()?;
         self.uses(options.config.path());
         for file in &mut self.reports {
             file.prepare(self.selection.shard)?;
-            file.keep_off(self.files.iter(), false)?;
-            self.files.push(file.path.clone());
+            if !file.is_stream() {
+                file.keep_off(&self.files)?;
+                self.files.push(file.path.clone());
+                options.outputs.push(file.path.clone());
+            }
         }
         interrupt::watch(self.follows_job);
         let report = check(options);
@@ -135,9 +138,6 @@ impl CheckFlags {
     pub(super) fn save<S: Summary>(&self, report: &Report<S>, for_page: &Report<S>) -> anyhow::Result<()> {
         let style = Style::for_file(if self.verbose { Detail::Verbose } else { Detail::Normal });
         let write = |file: &ReportFile| {
-            // The inputs of these are hosts and devices.
-            let on_disk = report.inputs.iter().filter(|input| !["node", "device"].contains(&input.kind));
-            file.keep_off(on_disk.map(|input| &input.path), true)?;
             file.write(|out| file.format.write(out, if file.format == Format::Html { for_page } else { report }, style))
         };
         let mut results: Vec<_> = self.reports.iter().map(write).collect();
@@ -153,10 +153,6 @@ impl CheckFlags {
 
     pub(super) fn wants(&self, format: Format) -> bool {
         self.format == format || self.reports.iter().any(|file| file.format == format)
-    }
-
-    pub(super) fn report_paths(&self) -> impl Iterator<Item = &Path> {
-        self.reports.iter().map(|file| file.path.as_path())
     }
 
     pub(super) fn is_for_people(&self) -> bool {

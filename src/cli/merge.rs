@@ -1,11 +1,8 @@
 //! `mlvet merge`.
 
-use std::fs::File;
-use std::io::BufReader;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::ensure;
 use mlvet::MergeOptions;
 
 use super::check::CheckFlags;
@@ -36,10 +33,6 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(mut self) -> anyhow::Result<ExitCode> {
-        // The merged report lists what the shards read, so it cannot tell which files were merged.
-        for path in self.check.report_paths() {
-            ensure!(!can_be_merged(path), "cannot write `{}`: it is the report of a shard or node", path.display());
-        }
         self.check.uses(&self.paths);
         let mut options = MergeOptions::new(self.paths);
         options.expect_nodes = self.expect_nodes.unwrap_or(0);
@@ -48,15 +41,4 @@ impl Args {
             mlvet::merge(&options)
         })
     }
-}
-
-fn can_be_merged(path: &Path) -> bool {
-    #[derive(serde::Deserialize)]
-    struct Report {
-        command: String,
-        shard: Option<serde::de::IgnoredAny>,
-    }
-    let is_part = |report: Report| report.shard.is_some() || ["sysinfo", "probe-gpu"].contains(&&report.command[..]);
-    path.is_file()
-        && File::open(path).is_ok_and(|file| serde_json::from_reader(BufReader::new(file)).is_ok_and(is_part))
 }

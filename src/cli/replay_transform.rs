@@ -1,7 +1,7 @@
 //! `mlvet replay-transform`.
 
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -142,12 +142,6 @@ struct LoaderFlags {
     state: Option<PathBuf>,
 }
 
-/// Whether a file in a model's folder is one of those that describe it.
-fn is_of_model(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    ["token", "config", "template"].iter().any(|word| name.contains(word))
-}
-
 fn one_of<T: Clone + Send + Sync + 'static, const N: usize>(
     choices: [(&'static str, T); N],
 ) -> impl TypedValueParser<Value = T> {
@@ -176,9 +170,6 @@ impl Args {
             (flags.seed, flags.epoch, flags.output, flags.state);
         self.check.uses([&options.train, &options.validation, &options.test].into_iter().flatten());
         self.check.uses(options.output.iter().chain(&options.state));
-        self.check.uses(options.tokenizer.iter().chain(&options.chat_template));
-        let model = options.tokenizer.iter().flat_map(std::fs::read_dir).flatten().flatten();
-        self.check.uses(model.map(|entry| entry.path()).filter(|path| is_of_model(path)));
         // The page always has a marked sample; the other forms only with --show.
         options.show |= self.check.wants(Format::Html);
         let for_page = self.check.check(move |run| {

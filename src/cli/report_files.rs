@@ -49,14 +49,10 @@ impl ReportFile {
         Ok(())
     }
 
-    /// Fails if it is one of `others`, or a file that is already inside one that `is_whole`.
-    pub(super) fn keep_off(
-        &self,
-        mut others: impl Iterator<Item = impl AsRef<Path>>,
-        is_whole: bool,
-    ) -> anyhow::Result<()> {
-        let own = if is_whole { Target::and_its_folders(&self.path) } else { vec![Target::of(&self.path)] };
-        let is_taken = !self.is_stream() && !own.is_empty() && others.any(|it| own.contains(&Target::of(it.as_ref())));
+    /// Fails if it is one of `others`.
+    pub(super) fn keep_off(&self, others: &[PathBuf]) -> anyhow::Result<()> {
+        let own = Target::of(&self.path);
+        let is_taken = others.iter().any(|other| Target::of(other) == own);
         ensure!(!is_taken, "{}: the run reads it, or writes something else to it", self.failure());
         Ok(())
     }
@@ -72,7 +68,7 @@ impl ReportFile {
     }
 
     /// A pipe or a device must be written to, not replaced, and so must the file behind `/dev/stderr`.
-    fn is_stream(&self) -> bool {
+    pub(super) fn is_stream(&self) -> bool {
         ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| self.path.starts_with(name))
             || self.path.metadata().is_ok_and(|it| !it.is_file())
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf, absolute};
 use super::archive::NOT_AN_ARCHIVE;
 use crate::report::{Finding, rules};
 use crate::run::Config;
-use crate::run::walk::{self, What};
+use crate::run::walk::{self, Walk, What};
 
 rules! {
     NOTHING = "dataset/nothing-to-check", Error, Dataset,
@@ -24,7 +24,7 @@ fn is_archive(path: &Path) -> bool {
 pub(super) fn discover(paths: &[PathBuf], config: &Config, findings: &mut Vec<Finding>) -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = Vec::new();
     let mut spellings = HashSet::new();
-    for tree in walk::walk(paths, config, |_| false) {
+    for tree in (Walk { config, is_leaf: &|_| false, is_input: &is_archive }).over(paths) {
         let (first_file, first_finding) = (files.len(), findings.len());
         // A `val.npz` that is a link to `train.npz` is the very leak that is looked for.
         if tree.entries.is_empty() && tree.argument.is_file() && !spellings.contains(&absolute(&tree.argument).ok()) {

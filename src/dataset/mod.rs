@@ -59,6 +59,7 @@ pub(crate) fn check(options: &DatasetOptions, levels: &Levels) -> Result<Report<
     options.loader.iter().try_for_each(plan::check_options)?;
     let mut findings = Vec::new();
     let files = discover::discover(&options.paths, &options.run.config, &mut findings);
+    options.run.spare(files.iter())?;
     let opened = threads::map(&files, options.run.threads(), |_| 0, |file| open(file));
     let Some(shard) = options.shard else {
         let (scanned, _) = read(&files, opened, |_| true, options, &mut findings)?;

@@ -9,7 +9,7 @@ use super::scan::{Log, Search, scan};
 use crate::input::{Source, without_bom};
 use crate::report::{Finding, rules};
 use crate::run::Config;
-use crate::run::walk::{self, What};
+use crate::run::walk::{self, Walk, What};
 
 rules! {
     NOTHING = "diagnose/no-logs", Error, Configuration,
@@ -36,7 +36,7 @@ pub(super) struct File {
 pub(super) fn discover(paths: &[PathBuf], config: &Config, findings: &mut Vec<Finding>) -> Vec<File> {
     let is_skipped = |folder: &Path| folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists();
     let mut files = Vec::new();
-    for tree in walk::walk(paths, config, is_skipped) {
+    for tree in (Walk { config, is_leaf: &is_skipped, is_input: &could_be_log }).over(paths) {
         findings.extend(tree.exclusions(could_be_log));
         for entry in tree.entries {
             let is_named = entry.path == tree.argument;
@@ -108,13 +108,13 @@ impl File {
     }
 }
 
-fn scan_error_file<'a>(search: &Search<'a>, log: Log<'a>, text: impl Read) -> Log<'a> {
+fn scan_error_file<'a>(search: &Search<'a>, log: Log<'a>, mut text: impl Read) -> Log<'a> {
     let mut bytes = Vec::new();
     // What could not be read is then not JSON, and is scanned as it is.
-    let _: io::Result<_> = text.take(1 << 20).read_to_end(&mut bytes);
+    let _: io::Result<_> = text.by_ref().take(1 << 20).read_to_end(&mut bytes);
     let document: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
     let Some(traceback) = document["message"]["extraInfo"]["py_callstack"].as_str() else {
-        return scan(search, log, &bytes[..]);
+        return scan(search, log, bytes.chain(text));
     };
     let mut log = scan(search, log, traceback.as_bytes());
     log.lines = 1;

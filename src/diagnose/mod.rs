@@ -121,6 +121,7 @@ pub(crate) fn check(
 fn check_logs(options: &DiagnoseOptions, levels: &Levels, search: &Search) -> Result<Report<DiagnoseSummary>, Error> {
     let mut troubles = Vec::new();
     let files = files::discover(&options.paths, &options.run.config, &mut troubles);
+    options.run.spare(files.iter().map(|file| &file.path))?;
     let (total, threads) = (files.iter().map(|file| file.size).sum(), options.run.threads());
     let meter = Meter::new(&options.run, total);
     let read = |file: &File| match walk::open_growing(&file.path) {

@@ -107,8 +107,9 @@ pub(super) fn judge(catalog: &Catalog, logs: &[Log], context: Option<Context>) -
 fn is_outlived_by_others(sighting: &Sighting, logs: &[Log]) -> bool {
     let Sighting { event, log, .. } = sighting;
     let mut others = logs.iter().filter(|other| other.path != log.path && other.lines > 0);
+    let is_alive = |other: &Log| other.rank != log.rank && other.events.iter().all(|event| event.is_survived);
     let has_gone_on = match event.is_logged {
-        true => event.around.steps >= 5 || others.any(|other| other.ends_well || other.rank != log.rank),
+        true => event.around.steps >= 5 || others.any(|other| other.ends_well || is_alive(other)),
         false => others.any(|other| other.ends_well),
     };
     // torchrun, whose prefix this is, would have reported the rank's death in the same log.

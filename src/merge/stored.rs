@@ -11,8 +11,8 @@ use crate::input::without_bom;
 use crate::node::fleet::{NodeReport, Outcome};
 use crate::report::words::{quoted, size};
 use crate::report::{Error, Finding, Place, SCHEMA_VERSION, ShardFacts};
-use crate::run::walk::{self, What};
-use crate::run::{Meter, threads};
+use crate::run::walk::{self, Walk, What};
+use crate::run::{Config, Meter, threads};
 use crate::{dataset, profile};
 
 /// A shard of 100,000 dumps or of ten million samples stays below it.
@@ -72,21 +72,26 @@ pub(super) fn read_all(options: &MergeOptions, findings: &mut Vec<Finding>) -> R
         let fix = "give it the reports of the shards or nodes themselves.";
         findings.push(FOREIGN.finding("it is the result of an earlier merge", fix).in_file(path));
     }
+    options.run.spare(stored.iter().map(|report| &report.path))?;
     Ok(stored)
 }
 
 fn discover(options: &MergeOptions, findings: &mut Vec<Finding>) -> Vec<File> {
     let mut files = Vec::new();
-    for tree in walk::walk(&options.paths, &options.run.config, |_| false) {
+    let is_report = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with(".json") && !name.starts_with('.')
+    };
+    // What the settings exclude are inputs. A report that was left out would hide its node.
+    for tree in (Walk { config: &Config::default(), is_leaf: &|_| false, is_input: &is_report }).over(&options.paths) {
         let before = (files.len(), findings.len());
         // A file that is named twice stands where another was meant.
         if tree.entries.is_empty() && tree.argument.is_file() {
             files.push(File { path: tree.argument.clone(), size: 0 });
         }
         for entry in tree.entries {
-            let name = entry.path.file_name().unwrap_or_default().to_string_lossy();
             let is_named = entry.path == tree.argument;
-            let is_wanted = is_named || (name.ends_with(".json") && !name.starts_with('.'));
+            let is_wanted = is_named || is_report(&entry.path);
             match entry.what {
                 What::File { size } if is_wanted => files.push(File { path: entry.path, size }),
                 What::Stream if is_named => files.push(File { path: entry.path, size: 0 }),

@@ -67,6 +67,7 @@ const MIN_BYTES_FOR_TWO: u64 = 1 << 16;
 pub(crate) fn validate(options: &ProfileOptions, mut levels: Levels) -> Result<Report<ProfileSummary>, Error> {
     check_options(options)?;
     let Discovery { mut units, mut findings, passed_over } = discover::discover(options);
+    options.run.spare(units.iter().map(|unit| &unit.path))?;
     let export = options.export.as_ref().map(|path| Export::prepare(path, options, &mut units)).transpose()?;
     let wanted = Wanted::of(options);
     wanted.raise(&mut levels);

@@ -12,7 +12,7 @@ use super::source::File;
 use super::source::stream::Origin;
 use super::summary::{Counts, ReplaySummary, ShownSample, SplitSummary, spans};
 use crate::report::words::{counted, number};
-use crate::report::{Finding, Place, Severity, rules};
+use crate::report::{Finding, Levels, Place, rules};
 
 rules! {
     DUPLICATE = "replay/duplicate", Warning, Dataset,
@@ -48,16 +48,23 @@ pub(super) struct Collector<'a> {
     teaches: [bool; 3],
     wants_shown: bool,
     pub(super) summary: ReplaySummary,
-    /// The records that have an error by default.
+    levels: &'a Levels,
+    /// The records that have an error.
     pub(super) errors: u64,
 }
 
 impl<'a> Collector<'a> {
-    pub(super) fn new(engine: &'a Engine, files: &'a [File], splits: &[&'static str], wants_shown: bool) -> Self {
+    pub(super) fn new(
+        engine: &'a Engine,
+        files: &'a [File],
+        splits: &[&'static str],
+        wants_shown: bool,
+        levels: &'a Levels,
+    ) -> Self {
         let splits = splits.iter().map(|name| SplitSummary { name, counts: Counts::default() }).collect();
         let summary = ReplaySummary { settings: Some(engine.settings.clone()), splits, ..ReplaySummary::default() };
         let (folded, seen, lengths) = Default::default();
-        Collector { engine, files, folded, seen, lengths, teaches: [false; 3], wants_shown, summary, errors: 0 }
+        Collector { engine, files, folded, seen, lengths, teaches: [false; 3], wants_shown, summary, levels, errors: 0 }
     }
 
     pub(super) fn add(&mut self, outcome: Outcome) {
@@ -65,7 +72,6 @@ impl<'a> Collector<'a> {
         self.summary.total.add(&outcome);
         self.summary.splits[origin.split].counts.add(&outcome);
         self.teaches[origin.split] |= outcome.samples.iter().any(|sample| sample.is_trainable());
-        self.errors += u64::from(outcome.flaws.iter().any(|flaw| flaw.finding.severity == Severity::Error));
         if let Some(length) = outcome.length {
             *self.lengths.entry(length).or_default() += 1;
         }
@@ -81,7 +87,9 @@ impl<'a> Collector<'a> {
             self.summary.shown = outcome.samples.iter().take(MAX_SHOWN).map(show).collect();
         }
         let repeat = outcome.digest.and_then(|digest| self.repeat(digest, origin));
-        outcome.flaws.into_iter().chain(repeat).for_each(|flaw| self.fold(flaw, origin, outcome.lost));
+        let flaws = outcome.flaws.into_iter().chain(repeat);
+        let errors = flaws.map(|flaw| self.fold(flaw, origin, outcome.lost)).filter(|is_error| *is_error).count();
+        self.errors += u64::from(errors > 0);
     }
 
     fn repeat(&mut self, digest: u64, origin: Origin) -> Option<Flaw> {
@@ -111,7 +119,8 @@ impl<'a> Collector<'a> {
         })
     }
 
-    fn fold(&mut self, flaw: Flaw, origin: Origin, lost: u64) {
+    /// Returns whether it is an error.
+    fn fold(&mut self, flaw: Flaw, origin: Origin, lost: u64) -> bool {
         let (record, file) = ((origin.split, origin.index), &self.files[origin.file]);
         let key = ((!flaw.is_general).then_some(origin.file), flaw.finding.rule, flaw.cause);
         match self.folded.get_mut(&key) {
@@ -130,6 +139,7 @@ impl<'a> Collector<'a> {
             }
             None => drop(self.folded.insert(key, Folded { finding: placed(flaw, origin, file), last: record, lost })),
         }
+        self.levels.fail(std::slice::from_ref(&self.folded[&key].finding))
     }
 
     /// `is_whole` is whether every record was replayed.

@@ -187,6 +187,11 @@ impl Engine {
                     )
                 })?
             }
+            _ if self.settings.inferred
+                && record.get_attr("input_ids").is_ok_and(|it| it.is_undefined() || it.is_none()) =>
+            {
+                return Err(record::missing(record, &["input_ids"]));
+            }
             _ => record.clone(),
         };
         outcome.samples = Sample::all_in(result)?;

@@ -62,7 +62,7 @@ pub(crate) fn check(options: &ReplayOptions, levels: &Levels) -> Result<Report<R
         .flat_map(|(split, (_, paths))| source::discover(paths, &options.run.config, split, &mut findings))
         .collect();
     state::check_paths(options, &files)?;
-    let summary = match replay(options, &files, &mut findings) {
+    let summary = match replay(options, &files, levels, &mut findings) {
         Err(Error::Rejected { findings: fatal }) => {
             findings.extend(fatal);
             ReplaySummary::default()
@@ -77,7 +77,12 @@ pub(crate) fn check(options: &ReplayOptions, levels: &Levels) -> Result<Report<R
     Ok(Report::new("replay-transform", levels, findings, inputs, summary))
 }
 
-fn replay(options: &ReplayOptions, files: &Arc<[File]>, findings: &mut Vec<Finding>) -> Result<ReplaySummary, Error> {
+fn replay(
+    options: &ReplayOptions,
+    files: &Arc<[File]>,
+    levels: &Levels,
+    findings: &mut Vec<Finding>,
+) -> Result<ReplaySummary, Error> {
     let Some(first) = files.first() else { return Ok(ReplaySummary::default()) };
     let partial = |message: String, fix: &str| PARTIAL.finding(message, fix).in_file(&first.path);
     if let Some(index) = options.index {
@@ -92,7 +97,7 @@ fn replay(options: &ReplayOptions, files: &Arc<[File]>, findings: &mut Vec<Findi
             format!("only record {} was replayed", record.origin.index),
             "leave out --index to check them all.",
         ));
-        let mut run = Run::new(options, files, &engine)?;
+        let mut run = Run::new(options, files, &engine, levels)?;
         run.feed(&mut std::iter::once(record))?;
         return run.finish(false, findings);
     }
@@ -103,7 +108,7 @@ fn replay(options: &ReplayOptions, files: &Arc<[File]>, findings: &mut Vec<Findi
         return Err(Error::Rejected { findings: records.damage });
     }
     let engine = Engine::for_records(options, &mut records)?;
-    let mut run = Run::new(options, files, &engine)?;
+    let mut run = Run::new(options, files, &engine, levels)?;
     let (start, earlier_errors) = run.journal.state().map_or((0, 0), |state| (state.position, state.errors));
     let mut stream = Shuffled::new(records, options.shuffle_buffer, options.seed, options.epoch);
     stream.by_ref().take(start as usize).for_each(drop);
@@ -158,21 +163,27 @@ struct Run<'a> {
     options: &'a ReplayOptions,
     engine: &'a Engine,
     splits: Vec<&'static str>,
+    levels: &'a Levels,
     collector: Collector<'a>,
     journal: Journal,
 }
 
 impl<'a> Run<'a> {
-    fn new(options: &'a ReplayOptions, files: &'a [File], engine: &'a Engine) -> Result<Self, Error> {
+    fn new(
+        options: &'a ReplayOptions,
+        files: &'a [File],
+        engine: &'a Engine,
+        levels: &'a Levels,
+    ) -> Result<Self, Error> {
         let splits: Vec<_> =
             options.splits().map(|(name, _)| name).take(if options.index.is_some() { 1 } else { 3 }).collect();
         let (collector, journal) =
-            (Collector::new(engine, files, &splits, options.show), Journal::open(options, files, engine)?);
-        Ok(Run { options, engine, splits, collector, journal })
+            (Collector::new(engine, files, &splits, options.show, levels), Journal::open(options, files, engine)?);
+        Ok(Run { options, engine, splits, levels, collector, journal })
     }
 
     fn feed(&mut self, records: &mut dyn Iterator<Item = Record>) -> Result<(), Error> {
-        let Run { options, engine, splits, collector, journal } = self;
+        let Run { options, engine, splits, collector, journal, .. } = self;
         let has_given_up = || engine.command().is_some_and(|command| command.has_given_up());
         // A command may be slow, and the state is saved only between batches.
         let batch_bytes = if engine.command().is_some() { 1 } else { BATCH };
@@ -207,16 +218,20 @@ impl<'a> Run<'a> {
         ending.break_value().unwrap_or(Ok(()))
     }
 
-    fn finish(self, is_whole: bool, findings: &mut Vec<Finding>) -> Result<ReplaySummary, Error> {
+    fn finish(mut self, is_whole: bool, findings: &mut Vec<Finding>) -> Result<ReplaySummary, Error> {
         let mut command = self.engine.command();
         let is_written =
             !command.as_ref().is_some_and(|command| command.has_given_up()) || self.options.state.is_some();
+        let (before, had_errors) = (findings.len(), self.collector.errors > 0);
         findings.extend(command.as_mut().and_then(|command| command.finish()));
         findings.extend(self.engine.notes());
+        let summary = self.collector.finish(is_whole, findings);
         if is_written {
+            // An error of the run as a whole must fail the run that resumes it too.
+            self.journal.advance(&[], 0, u64::from(!had_errors && self.levels.fail(&findings[before..])))?;
             self.journal.finish()?;
         }
         let output = self.options.output.as_ref().filter(|_| is_written).map(|path| path.display().to_string());
-        Ok(ReplaySummary { output, ..self.collector.finish(is_whole, findings) })
+        Ok(ReplaySummary { output, ..summary })
     }
 }

@@ -104,10 +104,14 @@ pub(super) fn wrong_type(at: &str, value: &Value, wanted: &'static str) -> Flaw 
     Flaw::new(&NOT_TEXT, wanted, format!("`{at}` is {}, and must be {wanted}", kind_of(value)), fix).at(at)
 }
 
-fn missing(record: &Value, wanted: &[&str]) -> Flaw {
+pub(super) fn missing(record: &Value, wanted: &[&str]) -> Flaw {
     let null = wanted.iter().find(|key| record.get_attr(key).is_ok_and(|value| value.is_none()));
     if let Some(key) = null {
-        return wrong_type(key, &Value::from(()), "text or messages");
+        return wrong_type(
+            key,
+            &Value::from(()),
+            if *key == "input_ids" { "a list of ids" } else { "text or messages" },
+        );
     }
     let keys: Vec<_> = pairs(record).take(12).map(|(key, _)| key.to_string()).collect();
     let has =

@@ -45,7 +45,8 @@ impl Layer {
     /// `None` is left out.
     fn decide(&self, severity: Option<Severity>, finding: &Finding) -> Option<Severity> {
         // Whoever relaxes a group of rules does not mean to pass a run that checked nothing.
-        let needs_full_id = finding.rule.contains("/nothing-to-");
+        let needs_full_id =
+            finding.rule.contains("/nothing-to-") || ["diagnose/no-logs", "replay/no-records"].contains(&finding.rule);
         let is_meant = |prefix: &str| finding.rule == prefix || (finding.rule.starts_with(prefix) && !needs_full_id);
         let matching = self.chosen.iter().filter(|(prefix, _)| is_meant(prefix));
         let covers = |paths: &Patterns| finding.path.as_ref().is_some_and(|path| paths.cover(Path::new(path)));

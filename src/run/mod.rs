@@ -11,7 +11,7 @@ pub(crate) mod walk;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fmt};
 
@@ -21,7 +21,8 @@ pub use config::Config;
 pub(crate) use meter::Meter;
 pub use shard::Shard;
 
-use crate::report::Level;
+use self::output::Target;
+use crate::report::{Error, Level};
 
 /// How much of the input has been read, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +48,8 @@ pub struct RunOptions {
     pub levels: Vec<(String, Level)>,
     /// A project's settings, such as those from [`Config::find`]. None are looked for otherwise.
     pub config: Config,
+    /// Files that the caller will write the report to. The check fails if one turns out to be an input.
+    pub outputs: Vec<PathBuf>,
     on_progress: Option<Arc<Callback>>,
 }
 
@@ -55,6 +58,17 @@ impl RunOptions {
     /// with [`Error::Cancelled`](crate::Error::Cancelled).
     pub fn on_progress(&mut self, callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static) {
         self.on_progress = Some(Arc::new(callback));
+    }
+
+    /// Fails if an output is one of `inputs`, or is already inside one that is a folder.
+    pub(crate) fn spare(&self, inputs: impl Iterator<Item = impl AsRef<Path>> + Clone) -> Result<(), Error> {
+        for output in &self.outputs {
+            let own = Target::and_its_folders(output);
+            if !own.is_empty() && inputs.clone().any(|input| own.contains(&Target::of(input.as_ref()))) {
+                return Err(Error::InvalidOption(format!("cannot write `{}`: the run reads it", output.display())));
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn threads(&self) -> usize {
@@ -67,10 +81,10 @@ impl RunOptions {
 
 impl fmt::Debug for RunOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let RunOptions { jobs, strict, levels, config, on_progress: _ } = self;
+        let RunOptions { jobs, strict, levels, config, outputs, on_progress: _ } = self;
         let mut fields = f.debug_struct("RunOptions");
         fields.field("jobs", jobs).field("strict", strict).field("levels", levels).field("config", config);
-        fields.finish_non_exhaustive()
+        fields.field("outputs", outputs).finish_non_exhaustive()
     }
 }
 

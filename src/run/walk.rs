@@ -1,6 +1,6 @@
 //! From the paths that the user gave to the files under them.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -58,64 +58,82 @@ pub(crate) struct Tree {
     pub(crate) argument: PathBuf,
     pub(crate) is_pattern: bool,
     pub(crate) entries: Vec<Entry>,
-    /// Whether something was left out because another path had already led to it.
+    /// Whether something was left out because an earlier argument had led to it.
     pub(crate) has_repeats: bool,
 }
 
-/// Walks each of `arguments`: a file, a folder, a glob or `-`.
-///
-/// Links are followed, and whatever several paths lead to is listed once. A folder for which
-/// `is_leaf` holds is listed but not entered. An argument that is no glob is never excluded itself.
-pub(crate) fn walk(arguments: &[PathBuf], config: &Config, is_leaf: impl Fn(&Path) -> bool) -> Vec<Tree> {
-    let mut seen = HashSet::new();
-    let walk_one = |argument: &PathBuf| {
-        let matches = expand(argument);
-        let is_pattern = matches.is_some();
-        let mut tree = Tree { argument: argument.clone(), is_pattern, entries: Vec::new(), has_repeats: false };
-        let starts = matches.filter(|paths| !paths.is_empty()).unwrap_or_else(|| vec![argument.clone()]);
-        // Links wait their turn, so that a file is listed under its own name where it has one.
-        let mut waiting: VecDeque<_> = starts.into_iter().map(|path| (path, 0)).collect();
-        while let Some((start, depth)) = waiting.pop_front() {
-            if (depth > 0 && config.excludes(&start)) || (depth == 0 && start != *argument && config.covers(&start)) {
-                tree.entries.push(Entry { path: start, what: What::Excluded, depth, behind_link: false });
-                continue;
-            }
-            tree.descend(start, depth, config, &is_leaf, &mut seen, &mut waiting);
-        }
-        tree.entries.sort_by(|a, b| a.path.cmp(&b.path));
-        tree
-    };
-    arguments.iter().map(walk_one).collect()
+/// How a command walks its arguments.
+pub(crate) struct Walk<'a> {
+    pub(crate) config: &'a Config,
+    /// Whether a folder is to be listed but not entered.
+    pub(crate) is_leaf: &'a dyn Fn(&Path) -> bool,
+    /// Whether a file may be an input by its name. One that is not leaves a link to it free to be one.
+    pub(crate) is_input: &'a dyn Fn(&Path) -> bool,
 }
 
-impl Tree {
-    /// A note on the folders that were excluded, and the files for which `is_wanted` holds.
-    pub(crate) fn exclusions(&self, is_wanted: impl Fn(&Path) -> bool) -> Option<Finding> {
-        let paths = self.entries.iter().filter(|entry| matches!(entry.what, What::Excluded)).map(|entry| &entry.path);
-        let paths: Vec<_> = paths.filter(|path| is_wanted(path) || path.is_dir()).collect();
-        let (first, others) = paths.split_first()?;
-        let finding =
-            EXCLUDED.finding("not checked: it is excluded", "none is needed. To check it, give its own path.");
-        Some(finding.in_file(first).times(paths.len() as u64).also_at(others.iter().map(Place::file)))
+/// The real paths that have been listed, each with the position of its argument.
+#[derive(Default)]
+struct Seen {
+    paths: HashMap<PathBuf, usize>,
+    argument: usize,
+}
+
+impl Seen {
+    fn is_new(&mut self, real: PathBuf, claims_it: bool, tree: &mut Tree) -> bool {
+        let earlier = self.paths.get(&real).copied();
+        tree.has_repeats |= earlier.is_some_and(|argument| argument < self.argument);
+        if earlier.is_none() && claims_it {
+            self.paths.insert(real, self.argument);
+        }
+        earlier.is_none()
+    }
+}
+
+impl Walk<'_> {
+    /// Walks each of `arguments`: a file, a folder, a glob or `-`.
+    ///
+    /// Links are followed, and an input that several paths lead to is listed once. An argument that
+    /// is no glob is never excluded itself.
+    pub(crate) fn over(&self, arguments: &[PathBuf]) -> Vec<Tree> {
+        let mut seen = Seen::default();
+        let walk_one = |argument: &PathBuf| {
+            let matches = expand(argument);
+            let is_pattern = matches.is_some();
+            let mut tree = Tree { argument: argument.clone(), is_pattern, entries: Vec::new(), has_repeats: false };
+            let starts = matches.filter(|paths| !paths.is_empty()).unwrap_or_else(|| vec![argument.clone()]);
+            // Links wait their turn, so that a file is listed under its own name where it has one.
+            let mut waiting: VecDeque<_> = starts.into_iter().map(|path| (path, 0)).collect();
+            while let Some((start, depth)) = waiting.pop_front() {
+                let is_excluded = if depth > 0 { Config::excludes } else { Config::covers };
+                if start != *argument && is_excluded(self.config, &start) {
+                    tree.entries.push(Entry { path: start, what: What::Excluded, depth, behind_link: false });
+                } else {
+                    self.descend(&mut tree, start, depth, &mut seen, &mut waiting);
+                }
+            }
+            tree.entries.sort_by(|a, b| a.path.cmp(&b.path));
+            seen.argument += 1;
+            tree
+        };
+        arguments.iter().map(walk_one).collect()
     }
 
     fn descend(
-        &mut self,
+        &self,
+        tree: &mut Tree,
         start: PathBuf,
         depth: usize,
-        config: &Config,
-        is_leaf: impl Fn(&Path) -> bool,
-        seen: &mut HashSet<PathBuf>,
+        seen: &mut Seen,
         waiting: &mut VecDeque<(PathBuf, usize)>,
     ) {
         let what = if start == Path::new(STDIN) { What::Stream } else { What::of(fs::metadata(&start)) };
         let real_start = fs::canonicalize(&start).unwrap_or_else(|_| start.clone());
-        if !seen.insert(real_start.clone()) {
-            self.has_repeats = true;
+        let claims_it = matches!(what, What::Folder) || start == tree.argument || (self.is_input)(&start);
+        if !seen.is_new(real_start.clone(), claims_it, tree) {
             return;
         }
-        let enter = matches!(what, What::Folder) && !is_leaf(&start);
-        self.entries.push(Entry { path: start.clone(), what, depth, behind_link: false });
+        let enter = matches!(what, What::Folder) && !(self.is_leaf)(&start);
+        tree.entries.push(Entry { path: start.clone(), what, depth, behind_link: false });
         let behind_link = depth > 0;
         if !enter {
             return;
@@ -129,7 +147,7 @@ impl Tree {
                     let (path, depth) = (error.path().unwrap_or(&start).to_owned(), depth + error.depth());
                     // Only a loop has no error of the system's, and links are not followed here.
                     let error = error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
-                    self.entries.push(Entry { path, what: What::Failed(error), depth, behind_link });
+                    tree.entries.push(Entry { path, what: What::Failed(error), depth, behind_link });
                     continue;
                 }
             };
@@ -138,22 +156,34 @@ impl Tree {
                 waiting.push_back((path, depth));
                 continue;
             }
-            if config.excludes(&path) {
+            if self.config.excludes(&path) {
                 if found.file_type().is_dir() {
                     below.skip_current_dir();
                 }
-                self.entries.push(Entry { path, what: What::Excluded, depth, behind_link });
+                tree.entries.push(Entry { path, what: What::Excluded, depth, behind_link });
                 continue;
             }
-            let is_new = seen.insert(real_start.join(path.strip_prefix(&start).unwrap_or(&path)));
-            if found.file_type().is_dir() && (!is_new || found.file_name() == ".git" || is_leaf(&path)) {
+            let real = real_start.join(path.strip_prefix(&start).unwrap_or(&path));
+            let is_new = seen.is_new(real, found.file_type().is_dir() || (self.is_input)(&path), tree);
+            if found.file_type().is_dir() && (!is_new || found.file_name() == ".git" || (self.is_leaf)(&path)) {
                 below.skip_current_dir();
             }
-            self.has_repeats |= !is_new;
             if is_new {
-                self.entries.push(Entry { what: What::of(fs::metadata(&path)), path, depth, behind_link });
+                tree.entries.push(Entry { what: What::of(fs::metadata(&path)), path, depth, behind_link });
             }
         }
+    }
+}
+
+impl Tree {
+    /// A note on the folders that were excluded, and the files for which `is_wanted` holds.
+    pub(crate) fn exclusions(&self, is_wanted: impl Fn(&Path) -> bool) -> Option<Finding> {
+        let paths = self.entries.iter().filter(|entry| matches!(entry.what, What::Excluded)).map(|entry| &entry.path);
+        let paths: Vec<_> = paths.filter(|path| is_wanted(path) || path.is_dir()).collect();
+        let (first, others) = paths.split_first()?;
+        let finding =
+            EXCLUDED.finding("not checked: it is excluded", "none is needed. To check it, give its own path.");
+        Some(finding.in_file(first).times(paths.len() as u64).also_at(others.iter().map(Place::file)))
     }
 }
 
@@ -182,9 +212,13 @@ fn expand(argument: &Path) -> Option<Vec<PathBuf>> {
     let whole = glob::Pattern::new(pattern.trim_start_matches("./").trim_end_matches('/')).ok()?;
     let how = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
     let folder = PathBuf::from(if head.is_empty() { "." } else { head });
-    let entries = walk(&[folder], &Config::default(), |_| false).into_iter().flat_map(|tree| tree.entries);
-    let paths = entries.map(|entry| entry.path.strip_prefix(".").map_or(entry.path.clone(), Path::to_owned));
-    Some(paths.filter(|path| whole.matches_path_with(path, how)).collect())
+    let is_match = |path: &Path| whole.matches_path_with(path.strip_prefix(".").unwrap_or(path), how);
+    let walk = Walk { config: &Config::default(), is_leaf: &|_| false, is_input: &is_match };
+    let entries = walk.over(&[folder]).into_iter().flat_map(|tree| tree.entries);
+    // A folder that cannot be read may hold matches.
+    let is_locked = |entry: &Entry| matches!(entry.what, What::Failed(_)) && entry.path.is_dir();
+    let paths = entries.filter(|entry| is_match(&entry.path) || is_locked(entry)).map(|entry| entry.path);
+    Some(paths.map(|path| path.strip_prefix(".").map_or(path.clone(), Path::to_owned)).collect())
 }
 
 /// Opens a file, or standard input for `-`. Reading a file to its end fails if its size has changed.

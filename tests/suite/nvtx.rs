@@ -100,3 +100,12 @@ fn captures_go_by_number_since_the_clocks_of_nodes_differ() {
     let later = lines(&rows(1)).replace("1900", "2900");
     folder.file("worker_process_8.2.jsonl", later).check(". --expect-ranks 0-1").says("ranks/missing", "rank 0 is");
 }
+
+#[test]
+fn an_end_that_is_no_number_is_an_error_in_the_nested_form_too() {
+    let check = |end| {
+        let row = json!({"Type": 60, "NvtxEvent": {"Type": 60, "Timestamp": "10", "EndTimestamp": end, "Text": "a"}});
+        Folder::new().file(FILE, lines(&[row])).check(FILE).ok()
+    };
+    assert_eq!([check("20"), check("soon")], [true, false]);
+}

@@ -184,7 +184,7 @@ fn try_peers(plan: &Plan, trials: &mut [Trial], at_once: usize) -> Result<Option
     for (copies, trial) in threads::map(trials, at_once, |_| 0, copy_from).into_iter().zip(trials) {
         let mut copies = copies?;
         // A GPU in exclusive mode, or one that is nearly full, has room for one child at a time.
-        if copies.findings.iter().any(|found| found.rule == verdict::FAILED.id) {
+        if !copies.findings.is_empty() && copies.findings.iter().all(|found| found.rule == verdict::FAILED.id) {
             copies = copy_from(trial)?;
         }
         trial.verdict.reached = copies.reached;

@@ -14,7 +14,7 @@ use crate::input::{Damage, Source};
 use crate::report::words::counted;
 use crate::report::{Finding, Rule, rules};
 use crate::run::threads;
-use crate::run::walk::{self, Entry, Tree, What};
+use crate::run::walk::{self, Entry, Tree, Walk, What};
 
 rules! {
     NOTHING = "profile/nothing-to-check", Error, Profile,
@@ -84,7 +84,8 @@ enum Verdict {
 pub(super) fn discover(options: &ProfileOptions) -> Discovery {
     let mut discovery = Discovery::default();
     let mut lone_files = Vec::new();
-    for tree in walk::walk(&options.paths, &options.run.config, names::is_ascend_capture) {
+    let walk = Walk { config: &options.run.config, is_leaf: &names::is_ascend_capture, is_input: &|_| true };
+    for tree in walk.over(&options.paths) {
         let judge = |entry: &Entry| judge(entry, entry.depth == 0 && !tree.is_pattern, options.kind);
         let verdicts = threads::map(&tree.entries, options.run.threads(), |_| 0, judge);
         let is_file = !tree.is_pattern && matches!(&tree.entries[..], [Entry { what: What::File { .. }, .. }]);

@@ -296,12 +296,14 @@ impl Export<'_, '_> {
         self.events += 1;
         let event_type = row.get(OLD_EVENT_TYPE).integer().or(row.get(OLD_TYPE).integer());
         if event_type.is_some_and(|event_type| RANGES.contains(&event_type)) {
-            let start = row.get(OLD_START).integer();
-            if start.is_none() {
-                let field = ("Timestamp", row.get(OLD_START));
-                syntax::bad_value(tally, || row.position().into(), "a range", field, "a whole number");
-            }
-            self.range(row, start, row.get(OLD_END).integer().filter(|&end| end != 0), tally);
+            let [start, end] = [("Timestamp", OLD_START), ("EndTimestamp", OLD_END)].map(|(key, slot)| {
+                let value = row.get(slot);
+                if value.integer().is_none() && (slot == OLD_START || value.is_set()) {
+                    syntax::bad_value(tally, || row.position().into(), "a range", (key, value), "a whole number");
+                }
+                value.integer()
+            });
+            self.range(row, start, end.filter(|&end| end != 0), tally);
         }
     }
 

@@ -5,7 +5,8 @@ mod jinja;
 mod masks;
 mod python;
 
-use std::fs;
+use std::fs::File;
+use std::io::{self, Read};
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -86,6 +87,12 @@ fn no_template() -> Finding {
     BAD.finding("the tokenizer has no chat template", fix)
 }
 
+fn read_template(path: &str) -> io::Result<String> {
+    const MAX_BYTES: usize = 4 << 20;
+    let text = io::read_to_string(File::open(path)?.take(MAX_BYTES as u64 + 1))?;
+    if text.len() > MAX_BYTES { Err(io::Error::other("it is over 4 MiB")) } else { Ok(text) }
+}
+
 impl Chat {
     pub(super) fn new(name: &str, model: &Model, mask: Mask, trains_on_completion: bool) -> Result<Self, Box<Finding>> {
         let is_own = ["tokenizer", "gpt_oss"].contains(&name);
@@ -94,7 +101,7 @@ impl Chat {
         let source = match BuiltIn::called(name) {
             Some(_) => None,
             None if is_own => model.template.clone(),
-            None => Some(fs::read_to_string(name).map_err(|error| {
+            None => Some(read_template(name).map_err(|error| {
                 let names = ["tokenizer", "chatml", "default", "llama2", "gpt_oss"];
                 let fix = nearest(name, names)
                     .map_or(format!("give a Jinja file, or one of {}.", names.join(", ")), |it| {

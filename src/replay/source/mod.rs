@@ -14,7 +14,7 @@ use super::flaw::Flaw;
 use crate::input::magic::Foreign;
 use crate::input::{Source, without_bom};
 use crate::report::{Finding, rules};
-use crate::run::walk::{self, What};
+use crate::run::walk::{self, Walk, What};
 use crate::run::{Config, Meter, steady};
 
 rules! {
@@ -125,9 +125,8 @@ pub(super) fn discover(paths: &[PathBuf], config: &Config, split: usize, finding
         format_by_name(path).is_some() && !name(path).starts_with('.') && !ASIDE.split(' ').any(|it| it == name(path))
     };
     let mut files = Vec::new();
-    for tree in
-        walk::walk(paths, config, |folder| name(folder).starts_with('.') && !paths.iter().any(|it| it == folder))
-    {
+    let is_hidden = |folder: &Path| name(folder).starts_with('.') && !paths.iter().any(|it| it == folder);
+    for tree in (Walk { config, is_leaf: &is_hidden, is_input: &is_data }).over(paths) {
         findings.extend(tree.exclusions(is_data));
         let before = (files.len(), findings.len());
         for entry in tree.entries {

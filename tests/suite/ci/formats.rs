@@ -101,7 +101,7 @@ fn a_report_that_cannot_be_written_is_exit_2() {
 #[test]
 fn no_report_takes_the_place_of_an_input() {
     let folder = crate::ascend::capture().file("mlvet.toml", "").file("job.log", "ok\n").link("alias", "job.log");
-    let folder = folder.file("model/tokenizer.json", "{}");
+    let folder = folder.file("model/tokenizer.json", "{}").file("model/config.json", "{}");
     fs::hard_link(folder.path("job.log"), folder.path("twin")).unwrap();
     for (words, kept) in [
         ("validate-profile actor", crate::ascend::INFO),
@@ -112,6 +112,8 @@ fn no_report_takes_the_place_of_an_input() {
         ("diagnose *.log", "job.log"),
         ("repro check job.log", "job.log"),
         ("replay-transform job.log", "job.log"),
+        ("replay-transform actor --tokenizer gone.json", crate::ascend::INFO),
+        ("replay-transform job.log --tokenizer model/tokenizer.json", "model/config.json"),
         ("replay-transform job.log --tokenizer model", "model/tokenizer.json"),
     ] {
         let before = folder.read(kept);

@@ -118,7 +118,7 @@ fn a_report_that_is_not_whole_is_an_error_and_an_earlier_result_is_not() {
     }
     assert_eq!(folder.merge("out/all.json").loud(), ["error merge/foreign out/all.json"]);
     assert_eq!(folder.merge("run").loud(), ["error merge/nothing-to-merge run"]);
-    refused(&folder.run("merge out --report json=out/0.json", b""), "the report of a shard");
+    refused(&folder.run("merge out --report json=out/0.json", b""), "the run reads it");
 
     let text = folder.read("out/0.json");
     let edited = |pointer: &str, value: Value| {

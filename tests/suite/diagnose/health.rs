@@ -102,3 +102,10 @@ fn nothing_to_read_is_an_error() {
     assert_eq!(found(&folder.diagnose("a.log c.log")), NONE);
     assert_eq!(found(&folder.diagnose("c.log d.log")), ["error input/not-found"]);
 }
+
+#[test]
+fn ranks_that_all_end_in_a_logged_traceback_do_not_vouch_for_each_other() {
+    let logged = format!("{}ERROR the step failed\n{}", steps(2), traceback("load", "OSError: odd"));
+    let with = |other: &str| Folder::new().file("rank0.log", &logged).file("rank1.log", other).diagnose(".").ok();
+    assert_eq!((with(&logged), with(&steps(9))), (false, true));
+}

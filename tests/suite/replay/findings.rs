@@ -157,3 +157,11 @@ fn shown_text_stays_text() {
             .contains("  | \\u{1b}[2J\\n\n  | \\::error::x \\u{27e6}<|im_end|>\\n\n  | ⟦<|im_start|>assistant")
     );
 }
+
+#[test]
+fn a_record_with_no_ids_among_tokenised_ones_is_an_error() {
+    let tokenised = |id| json!({"input_ids": [1, id], "labels": [1, id]});
+    let verdict = with(&[tokenised(7), tokenised(8), tokenised(9), json!({"input_ids": null}), json!({"other": 1})])
+        .replay("d.jsonl");
+    assert_eq!(found(&verdict)[..2], ["error wrong-type 4 input_ids", "error missing-field 5"]);
+}

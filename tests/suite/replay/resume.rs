@@ -110,6 +110,18 @@ fn errors_before_a_resume_still_fail_it() {
 }
 
 #[test]
+fn a_resumed_run_fails_if_and_only_if_the_first_did() {
+    for (records, flags, is_ok) in [
+        (vec![chat(&["a"])], "", false),
+        (vec![chat(&["a", "b"]); 2], "--strict", false),
+        (vec![chat(&["a", "b"]), json!({"messages": 1})], "--allow replay/wrong-type", true),
+    ] {
+        let folder = with(&records);
+        assert_eq!([(); 2].map(|()| folder.replay(&format!("d.jsonl --state s {flags}")).ok()), [is_ok; 2], "{flags}");
+    }
+}
+
+#[test]
 fn the_library_wraps_a_data_set_as_the_reference_does() {
     let answers =
         ["[]", r#"{"labels": [-100]}"#, r#"{"a": 1}"#, r#"[{"labels": [1]}, {"labels": [-100]}, {}]"#, "\"text\""];

@@ -52,7 +52,10 @@ fn what_cannot_be_read_is_an_error() {
         if rustix::process::geteuid().is_root() {
             run.uid(65534).gid(65534);
         }
-        let output = run.args(format!("{command} d --format json").split(' ')).current_dir(folder.path("")).output();
+        let output = run
+            .args(format!("{command} d/**/*.{ending} --format json").split(' '))
+            .current_dir(folder.path(""))
+            .output();
         fs::set_permissions(folder.path("d/c"), Permissions::from_mode(0o755)).unwrap();
         let mut found = errors(&output.unwrap());
         found.sort();
@@ -91,6 +94,18 @@ fn an_input_that_is_a_pipe_or_a_link_to_nowhere_does_not_pass_unseen() {
             let finding = verdict.findings().iter().find(|it| it["path"] == format!("d/b.{ending}"));
             assert_eq!(finding.map(|it| it["severity"] == "note"), Some(command == "diagnose"), "{command}: {setup}");
         }
+    }
+}
+
+#[test]
+fn a_link_neither_excuses_an_empty_folder_nor_is_hidden_by_its_target() {
+    for (command, ending, sound) in readers() {
+        let folder = Folder::new().file("d/run/notes.md", "").link("d/latest", "run");
+        assert_eq!(errors(&folder.run(&format!("{command} d --format json"), b"")).len(), 1, "{command}");
+        // A model hub's cache is laid out so.
+        let folder = folder.file("d/blob.sh", sound).link(&format!("d/run/a.{ending}"), "../blob.sh");
+        let verdict = Verdict::of_any(&folder.run(&format!("{command} d --format json"), b""));
+        assert_eq!((verdict.ok(), verdict.0["inputs"].as_array().unwrap().len()), (true, 1), "{command}");
     }
 }
 
