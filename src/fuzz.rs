@@ -1,4 +1,4 @@
-//! What the targets in `fuzz/` do with an input. Each panics if mlvet does, or if an oracle disagrees.
+//! What the targets in `.fuzz/` do with an input. Each panics if mlvet does, or if an oracle disagrees.
 //!
 //! A test runs them on `tests/data/fuzz/TARGET/`, which holds their seeds and all that has ever failed.
 
