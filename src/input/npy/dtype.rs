@@ -61,16 +61,19 @@ pub(crate) struct Dtype {
 impl Dtype {
     /// `descr` is a string such as `<f4`, or `None` for the list that describes a structured type.
     pub(super) fn new(descr: Option<&str>) -> Self {
-        let code = descr.unwrap_or("structured").trim_start_matches(['<', '>', '|', '=']);
+        let code = descr.map_or("structured", |descr| descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr));
         // NumPy writes no one-letter codes, but reads those of other writers.
         let letters =
             [("e", "f2"), ("f", "f4"), ("d", "f8"), ("b", "i1"), ("B", "u1"), ("h", "i2"), ("i", "i4"), ("q", "i8")];
         let code = letters.iter().find(|(letter, _)| *letter == code).map_or(code, |(_, long)| long);
         let (letter, digits) = code.split_at_checked(1).unwrap_or_default();
-        let size = digits.split('[').next().and_then(|digits| digits.parse::<usize>().ok());
+        let digits =
+            digits.split_once('[').filter(|_| ["M", "m"].contains(&letter)).map_or(digits, |(size, _unit)| size);
+        let size = digits.parse::<usize>().ok();
         let (family, size) = match (letter, size) {
             _ if descr.is_none() => (Family::Structured, None),
-            ("b", Some(1)) | ("?", None) => (Family::Bool, Some(1)),
+            _ if code == "?" => (Family::Bool, Some(1)),
+            ("b", Some(1)) => (Family::Bool, Some(1)),
             ("i", Some(1 | 2 | 4 | 8)) => (Family::Signed, size),
             ("u", Some(1 | 2 | 4 | 8)) => (Family::Unsigned, size),
             ("f", Some(2 | 4 | 8 | 16)) => (Family::Float, size),

@@ -74,7 +74,13 @@ impl Header {
 /// NumPy also takes Latin-1, line breaks, and the `L` that Python 2 put after a number.
 fn tidied(header: &[u8]) -> Option<String> {
     let (mut text, mut quote, mut escaped, mut depth) = (String::new(), None, false, 0_usize);
-    for &byte in header.trim_ascii() {
+    let is_in_word = |text: &str| text.ends_with(|c: char| c.is_ascii_alphanumeric());
+    let body = header.trim_ascii_end();
+    // NumPy's second try, for `L`, trips over a carriage return that stands alone.
+    if header.iter().enumerate().any(|(at, &byte)| byte == b'\r' && header.get(at + 1) != Some(&b'\n')) {
+        return None;
+    }
+    for &byte in &body[body.iter().take_while(|byte| b" \t".contains(byte)).count()..] {
         match (quote, byte) {
             (Some(open), _) => {
                 quote = quote.filter(|_| escaped || byte != open);
@@ -84,7 +90,12 @@ fn tidied(header: &[u8]) -> Option<String> {
             (None, b'(' | b'[' | b'{') if depth < MAX_NESTING => depth += 1,
             (None, b')' | b']' | b'}') => depth = depth.checked_sub(1)?,
             (None, b'L') if text.ends_with(|c: char| c.is_ascii_digit()) => continue,
-            (None, b'\n' | b'\r') => continue,
+            (None, b'\n' | b'\r') if depth > 0 => {
+                text.push(' ');
+                continue;
+            }
+            // Python takes no number with a zero in front.
+            (None, b'0'..=b'9') if text.strip_suffix('0').is_some_and(|before| !is_in_word(before)) => return None,
             (None, b' ' | b'\t' | b',' | b':') => {}
             (None, _) if byte.is_ascii_alphanumeric() => {}
             (None, _) => return None,

@@ -84,6 +84,9 @@ fn a_hostile_header_is_refused_quickly() {
         raw_npy(&nested, "(1,)", 4),
         raw_npy("'<f4'", &format!("(1e0+{},)", "9".repeat(400)), 4),
         raw_npy("'<f4'", "(-1,)", 4),
+        raw_npy("'<f4'", "(01,)", 4),
+        raw_npy("'<f4'", "(1\n0,)", 40),
+        raw_npy("'<f4'", "(\r1L,)", 4),
         b"\x93NUMPY\x02\x00\xff\xff\xff\xff".to_vec(),
         b"\x93NUMPY\x04\x00".to_vec(),
         Vec::new(),
@@ -96,6 +99,9 @@ fn a_hostile_header_is_refused_quickly() {
 fn types_that_are_no_numbers_are_errors_among_the_three_only() {
     for (descr, size, words) in [
         ("'|O'", 9, "pickled"),
+        ("'<=f4'", 4, "does not know"),
+        ("'<?f4'", 1, "does not know"),
+        ("'<f4[s]'", 4, "does not know"),
         ("'|V2'", 2, "bfloat16"),
         ("'<f1'", 1, "float8"),
         ("'<U2'", 8, "text"),
