@@ -127,7 +127,7 @@ impl Engine {
             let message = "the template writes a BOS, and the tokenizer adds another unless it is told not to";
             let finding = DOUBLE_BOS
                 .finding(message, "if the trainer encodes the rendered text itself, pass `add_special_tokens=False`.");
-            Finding { severity: Severity::Note, ..finding }
+            finding.into_note()
         });
         let eos = (matches!(self.transform, Transform::Plaintext) && model.id_of("eos_token").is_none()).then(|| {
             NO_STOP.finding(

@@ -3,7 +3,7 @@
 use super::place;
 use crate::node::gpu::Gpu;
 use crate::node::nvidia::nvml::{NEEDS_RESET, POWER_CAP};
-use crate::report::{Finding, Rule, Severity, rules};
+use crate::report::{Finding, Rule, rules};
 
 rules! {
     LOST = "gpu/lost", Error, Device,
@@ -78,7 +78,7 @@ fn check_gpu(gpu: &Gpu, all: &[Gpu], findings: &mut Vec<Finding>) {
     if let Some(((up, _), most)) = gpu.nvlinks.zip(most).filter(|((up, _), most)| up < most) {
         let fix = "`nvidia-smi nvlink --status` shows which are down. Reset the GPU; if they stay down, report it.";
         let finding = NVLINK.finding(format!("{} has {up} NVLinks up, where another has {most}", gpu.label()), fix);
-        down = Some(if up == 0 { Finding { severity: Severity::Note, ..finding } } else { finding });
+        down = Some(if up == 0 { finding.into_note() } else { finding });
     }
     if let Some((now, most)) = gpu.pcie_width.filter(|(now, most)| (1..*most).contains(now)) {
         let fix = "if it stays so under load and the slot is wired for more, have the card reseated.";
