@@ -95,8 +95,8 @@ pub(super) fn check(nodes: &[NodeSummary], findings: &mut Vec<Finding>) {
     }
     let systems = || nodes.iter().filter_map(|node| node.system.as_ref());
     // Real nodes list a dozen. The bound keeps the work linear whatever the reports say.
-    let packages: BTreeSet<_> = systems().flat_map(|system| system.packages.keys().take(64)).take(256).collect();
-    for name in packages {
+    let packages: BTreeSet<_> = systems().flat_map(|system| system.packages.keys().take(64)).collect();
+    for name in packages.into_iter().take(256) {
         let version = |node: &NodeSummary| Some(node.system.as_ref()?.packages.get(name).map_or(NONE, |it| it).into());
         compare(nodes, &SOFTWARE, name, version, &mut odd);
     }

@@ -79,3 +79,15 @@ fn a_second_report_of_one_host_is_not_dropped() {
     let verdict = merge(&[report("a", "GPUS=8 sysinfo"), report("a", "GPUS=7 sysinfo")], "--expect-nodes 2");
     assert_eq!(verdict.loud(), ["error merge/missing-node", "error nodes/gpu-count a#2", "warning nodes/repeated a#2"]);
 }
+
+#[test]
+fn a_package_that_only_the_last_of_many_nodes_has_is_found() {
+    let mut usual = report("node", "GPUS=8 sysinfo");
+    usual["summary"]["packages"] = (0..12).map(|at| (format!("package{at}"), json!("1"))).collect();
+    let mut reports = vec![usual; 30];
+    for (at, report) in reports.iter_mut().enumerate() {
+        report["summary"]["host"]["name"] = json!(format!("node{at}"));
+    }
+    reports[29]["summary"]["packages"]["triton"] = json!("3.1");
+    merge(&reports, "").says("nodes/software-differs", "node29 differs: triton 3.1, against none on 29 nodes");
+}
